@@ -1,0 +1,3 @@
+from hive3migrate.cli import main
+
+main()

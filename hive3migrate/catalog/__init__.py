@@ -1,0 +1,1 @@
+"""One reader for each kind of metastore source, all giving the same Arrow tables."""

@@ -1,0 +1,88 @@
+"""What every metastore reader gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from hive3migrate.common.coverage import Gap, Source, State
+
+_TEXT = pa.string()
+_NAMES = pa.list_(_TEXT)
+_PROPERTIES = pa.map_(_TEXT, _TEXT)
+_COLUMNS = pa.list_(pa.struct([("name", _TEXT), ("type", _TEXT)]))
+_REPEATED = pa.dictionary(pa.int32(), _TEXT)
+
+DATABASES = pa.schema([("name", _TEXT), ("location", _TEXT), ("managed_location", _TEXT), ("owner", _TEXT)])
+
+# Sorted by database and name. Null means not seen: a table with no properties has an empty map, and one with no
+# buckets has 0. A view has no location or format.
+TABLES = pa.schema(
+    [
+        ("id", pa.int32()),  # the row's position
+        ("database", _TEXT),
+        ("name", _TEXT),
+        ("type", _TEXT),  # MANAGED_TABLE, EXTERNAL_TABLE, VIRTUAL_VIEW, MATERIALIZED_VIEW or INDEX_TABLE
+        ("owner", _TEXT),  # the metastore's field, which says nothing about HDFS
+        ("location", _TEXT),
+        ("input_format", _TEXT),
+        ("output_format", _TEXT),
+        ("serde", _TEXT),
+        ("properties", _PROPERTIES),  # `storage_handler`, `EXTERNAL` and `comment` among them
+        ("serde_properties", _PROPERTIES),
+        ("columns", _COLUMNS),
+        ("partition_keys", _COLUMNS),
+        ("buckets", pa.int32()),
+        ("bucket_columns", _NAMES),
+        ("sort_columns", _NAMES),
+        ("skewed_columns", _NAMES),
+        ("list_bucketed", pa.bool_()),
+        ("view_text", _TEXT),  # as its author wrote it
+        ("view_expanded_text", _TEXT),  # as Hive runs it
+        ("partitions_seen", pa.bool_()),  # whether PARTITIONS names every partition of the table; never null
+        ("error", _TEXT),  # why the table could not be described
+    ]
+)
+
+# In any order. Location and formats are null where only the name was seen.
+PARTITIONS = pa.schema(
+    [
+        ("table_id", pa.int32()),
+        ("name", _TEXT),  # the metastore's path form: dt=2018/label=a%2Fb
+        ("location", _TEXT),
+        ("input_format", _REPEATED),
+        ("serde", _REPEATED),
+    ]
+)
+
+INDEXES = pa.schema([("database", _TEXT), ("table", _TEXT), ("name", _TEXT), ("index_table", _TEXT)])
+
+FUNCTIONS = pa.schema([("database", _TEXT), ("name", _TEXT), ("class_name", _TEXT), ("resources", _NAMES)])
+
+# `state` is open or aborted. `tables` holds `db.table` names, and is null where the source does not tell.
+TRANSACTIONS = pa.schema([("id", pa.int64()), ("state", _TEXT), ("user", _TEXT), ("host", _TEXT), ("tables", _NAMES)])
+
+# `state` is as SHOW COMPACTIONS prints it: initiated, working, ready for cleaning, succeeded, failed or attempted.
+# `type` is major or minor.
+COMPACTIONS = pa.schema(
+    [("id", pa.int64()), ("database", _TEXT), ("table", _TEXT), ("partition", _TEXT), ("type", _TEXT), ("state", _TEXT)]
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalog:
+    source: Source
+    hive_version: str | None
+    """The server's version, or else that of the metastore's schema."""
+    databases: pa.Table
+    tables: pa.Table
+    partitions: pa.Table
+    indexes: pa.Table
+    functions: pa.Table
+    transactions: pa.Table
+    compactions: pa.Table
+    coverage: Mapping[str, State]
+    """The state of `indexes`, `functions`, `transactions` and `compactions`: empty means none only if it was seen."""
+    gaps: tuple[Gap, ...] = ()
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """Those of the server's settings that were seen, such as `hive.metastore.warehouse.dir`."""

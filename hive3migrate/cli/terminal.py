@@ -1,0 +1,48 @@
+"""What every command needs of the terminal."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+
+from hive3migrate.common.progress import Progress, silent
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print text, which may come from the cluster, without letting it drive the terminal."""
+    typer.echo(_CONTROLS.sub("?", text), err=err)
+
+
+def say_table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> None:
+    from tabulate import tabulate
+
+    say(tabulate(list(rows), headers=headers, tablefmt="simple" if headers else "plain", intfmt=","))
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Show a bar for each task on a terminal, and nothing where standard error goes to a file or a pipe."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import console, progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    tasks: dict[str, progress.TaskID] = {}
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bars:
+
+        def report(label: str, done: int, total: int | None) -> None:
+            if label not in tasks:
+                tasks[label] = bars.add_task(label)
+            bars.update(tasks[label], completed=done, total=total)
+
+        yield report

@@ -1,0 +1,1 @@
+"""Carries an approved plan through the upgrade: diff, apply and verify."""

@@ -1,0 +1,1 @@
+"""The metastore joined with its files, and the file that stores both."""

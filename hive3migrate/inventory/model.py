@@ -1,0 +1,104 @@
+"""The inventory: facts about a warehouse, and no verdicts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from hive3migrate.catalog import model as catalog
+from hive3migrate.common.coverage import Gap, Source, State
+
+FORMAT = 1
+SMALL_FILE_BYTES = 16_000_000  # hive.merge.smallfiles.avgsize
+NAMES_PER_LOCATION = 5_000
+
+_TEXT = pa.string()
+_REPEATED = pa.dictionary(pa.int32(), _TEXT)
+_LOCATION_ID = pa.field("location_id", pa.int32())
+
+TABLES = catalog.TABLES.append(_LOCATION_ID)
+PARTITIONS = catalog.PARTITIONS.set(catalog.PARTITIONS.get_field_index("location"), _LOCATION_ID)
+
+# One row for each distinct directory that a database, table or partition names. Owners and counts cover everything
+# in and under it, other locations included, and are empty or 0 where nothing was seen.
+#
+# A path is hidden if a part of it below the location starts with `.` or `_`. A data file is one that is not hidden.
+# Hive's own names are N_N and N_N_copy_N with a first number up to 4095, the highest bucket that ACID can address.
+LOCATIONS = pa.schema(
+    [
+        ("id", pa.int32()),  # the row's position
+        ("filesystem", _REPEATED),  # `hdfs://prod`, `s3a://bucket` or `file:`; one spelling for all aliases
+        ("path", _TEXT),  # absolute, with no slash at the end; filesystem + path is the URI
+        ("parent", pa.int32()),  # the nearest other location that holds this one
+        ("state", _REPEATED),  # a State; `seen` only if all that lies under it was seen too
+        ("owner", _REPEATED),
+        ("group", _REPEATED),
+        ("mode", pa.int16()),
+        ("has_acl", pa.bool_()),  # null where the source does not tell
+        ("directory_owners", pa.list_(_TEXT)),  # its own and those of hidden directories too
+        ("file_owners", pa.list_(_TEXT)),
+        ("files", pa.int64()),  # data files
+        ("bytes", pa.int64()),
+        ("small_files", pa.int64()),
+        ("nested_files", pa.int64()),  # data files in subdirectories
+        ("other_names", pa.int64()),  # data files without one of Hive's own names, outside ACID directories
+        ("hidden_names", pa.int64()),  # hidden files without one of Hive's own names
+        ("unlisted_names", pa.int64()),  # those of the last two, nearest to this location, that ENTRIES leaves out
+        ("part_names", pa.int64()),  # data files called part-*
+        ("job_markers", pa.int64()),  # _SUCCESS and _temporary
+        ("impala_names", pa.int64()),  # Impala's data files and _impala_insert_staging
+    ]
+)
+
+# The few paths that a plan must name, each under the nearest location that holds it. The kinds:
+#   acid_directory  every base_*, delta_* and delete_delta_* directly in a location
+#   key_directory   a key=value directory that holds data files and is no location
+#   other_name      a file counted in other_names or hidden_names, where a table or partition on the location is ORC
+# The last two stop at NAMES_PER_LOCATION.
+ENTRIES = pa.schema([("location_id", pa.int32()), ("kind", _REPEATED), ("path", _TEXT)])  # relative to the location
+
+# Who touched a table's files, from audit logs.
+USAGE = pa.schema(
+    [
+        ("table_id", pa.int32()),
+        ("user", _TEXT),
+        ("engine", _TEXT),
+        ("origin", _TEXT),  # hive, outside or unknown
+        ("access", _TEXT),  # read or write
+        ("count", pa.int64()),
+        ("last", _TEXT),  # YYYY-MM-DD HH:MM:SS, in the log's own zone
+    ]
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    format: int = FORMAT
+    tool_version: str
+    scanned_at: str
+    """ISO 8601, in UTC."""
+    hive_version: str | None
+    sources: tuple[Source, ...]
+    coverage: Mapping[str, State]
+    gaps: tuple[Gap, ...]
+    settings: Mapping[str, str]
+    database_patterns: tuple[str, ...] = ()
+    """The scan looked only at databases that match one of these; empty means all."""
+    audit_days: tuple[str, ...] = ()
+    """The days, as YYYY-MM-DD, on which the audit logs have an event."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inventory:
+    manifest: Manifest
+    databases: pa.Table
+    """The catalog's, with `location_id` added."""
+    tables: pa.Table
+    partitions: pa.Table
+    locations: pa.Table
+    entries: pa.Table
+    indexes: pa.Table
+    functions: pa.Table
+    transactions: pa.Table
+    compactions: pa.Table
+    usage: pa.Table

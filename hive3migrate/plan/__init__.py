@@ -1,0 +1,1 @@
+"""The plan as plain data: outcomes, findings, steps and their inverses."""

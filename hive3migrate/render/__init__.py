@@ -1,0 +1,1 @@
+"""Turns a plan into SQL, shell, CSV and HTML. Decides nothing."""

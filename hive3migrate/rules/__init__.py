@@ -1,0 +1,1 @@
+"""Loads the mappings, computes facts and finds the rows that match."""

@@ -1,0 +1,33 @@
+"""Access to the files of mappings/."""
+
+import hashlib
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import Any
+
+ROOT = files("hive3migrate.mappings")
+
+
+@cache
+def read(name: str) -> dict[str, Any]:
+    return tomllib.loads(ROOT.joinpath(name).read_text(encoding="utf-8"))
+
+
+@cache
+def rules_version() -> str:
+    """A short digest that changes whenever a mapping does."""
+    digest = hashlib.sha256()
+    for file in _data_files(ROOT):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _data_files(folder: Traversable) -> Iterator[Traversable]:
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.is_dir():
+            yield from _data_files(entry)
+        elif entry.name.endswith((".toml", ".txt")):
+            yield entry

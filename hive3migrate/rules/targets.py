@@ -1,0 +1,52 @@
+"""The Hive builds that a plan can aim at. Code asks a target for a trait, and never compares its name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.rules import data
+from hive3migrate.rules.conditions import Value
+
+
+@dataclass(frozen=True)
+class Trait:
+    value: bool | str
+    basis: Literal["run", "source", "manual", "assumed"]
+    note: str
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    title: str
+    traits: Mapping[str, Trait]
+    lacks: Mapping[str, Trait]
+    """The patches of mappings/patches.toml, and whether this build lacks each."""
+
+    def has(self, trait: str) -> bool:
+        return self.traits[trait].value is True
+
+    def text(self, trait: str) -> str:
+        return str(self.traits[trait].value)
+
+    @property
+    def facts(self) -> dict[str, Value]:
+        """The traits as a rule's condition names them: `target_strict_managed`, `lacks_HIVE-19981`."""
+        return {f"target_{name}": trait.value for name, trait in self.traits.items()} | {
+            f"lacks_{name}": trait.value for name, trait in self.lacks.items()
+        }
+
+
+def target_names() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in data.ROOT.joinpath("targets").iterdir())
+
+
+@cache
+def load_target(name: str) -> Target:
+    if name not in target_names():
+        raise UserError(f"There is no target called {name!r}. Choose one of: {', '.join(target_names())}.")
+    raw = data.read(f"targets/{name}.toml")
+    traits, lacks = ({key: Trait(**trait) for key, trait in raw[part].items()} for part in ("traits", "lacks"))
+    return Target(name, raw["title"], traits, lacks)

@@ -1,0 +1,1 @@
+"""Reads the jobs around the tables: HiveQL, settings and audit logs."""

@@ -1,0 +1,1 @@
+"""The rules and targets, as data."""
