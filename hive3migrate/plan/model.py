@@ -1,0 +1,218 @@
+"""The plan, as plain data. Every file that `plan` writes is a rendering of it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hive3migrate.common.coverage import Gap, Source, State
+from hive3migrate.rules.conditions import Value
+from hive3migrate.rules.model import Rule, Severity
+from hive3migrate.rules.targets import Trait
+
+FORMAT = 1
+
+Phase = Literal["before-upgrade", "files", "after-upgrade"]
+Status = Literal["open", "cured", "accepted"]
+"""`cured` by a step of the plan, or `accepted` by a decision."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    table: str
+    """`db.table`, or a pattern."""
+    decision: str
+    """An outcome, `leave`, `accept FINDING-ID` or `vouch`, in any letter case."""
+    reason: str
+    approver: str
+    origin: str
+    """The file and row, for messages."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Team:
+    pattern: str
+    team: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """With the target and the policy, all that is needed to plan another inventory in the same way."""
+
+    hive_user: str = "hive"
+    databases: tuple[str, ...] = ()
+    engines: tuple[str, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    teams: tuple[Team, ...] = ()
+    rebucket: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    id: str
+    severity: Severity
+    status: Status = "open"
+    evidence: str
+    consequence: str
+    remedy: str
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity == "blocker" and self.status == "open"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A finding in one of the user's scripts."""
+
+    id: str
+    severity: Severity
+    path: str
+    line: int
+    statement: str
+    consequence: str
+    remedy: str
+    tables: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    kind: str
+    """compact, drop-index or convert, which have `sql`; mkdir or rename, which have `path`."""
+    phase: Phase
+    rule: str
+    hazard: str
+    """A key of `Plan.hazards`."""
+    one_way: bool = False
+    """It changes the table for good, so `apply` asks for its own consent."""
+    sql: str | None = None
+    """With no semicolon at the end."""
+    undo: tuple[str, ...] = ()
+    """The statements that restore the old values. A rename is undone by renaming back."""
+    undo_on: Literal["old", "new"] | None = None
+    """The Hive that accepts `undo`."""
+    repeats: bool = False
+    """It says again what an early step did, for a site that skipped that step."""
+    partition: str | None = None
+    bytes: int | None = None
+    """How much a compaction reads."""
+    properties: Mapping[str, str] | None = None
+    """What a conversion sets."""
+    path: str | None = None
+    """A URI. `destination`'s directory may have to be made first."""
+    destination: str | None = None
+    owner: str | None = None
+    """`user` or `user:group`, for a new directory."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TablePlan:
+    """Null means not seen, or that the table has no such thing."""
+
+    name: str
+    """`db.table`."""
+    today: str
+    """view, index, external, external_purge, managed, acid_v1, crud, insert_only or unknown."""
+    forecast: str
+    """What the vendor's tool does if left alone: unchanged, external, external_purge, crud, insert_only, fails or
+    unknown."""
+    outcome: str
+    """unchanged, external, external_purge, crud, insert_only, dropped, blocked, undecided or out_of_scope."""
+    rule: str
+    """What settled the outcome: a key of `Plan.rules`."""
+    row: str | None
+    """The row of the matrix that matches, if the facts settle it."""
+    guards: tuple[str, ...] = ()
+    """The guards that have evidence. That evidence is the finding of the same id."""
+    facts: Mapping[str, Value] = field(default_factory=dict)
+    """The facts that rules look at, except those that are false. `Plan.facts` says what each means."""
+    properties: Mapping[str, str] = field(default_factory=dict)
+    """Today's values of those properties that make a table's class."""
+    format: str | None = None
+    location: str | None = None
+    moves_to: str | None = None
+    """Where the vendor's tool will move the directory."""
+    changes_owner: bool = False
+    """The vendor's tool will give the directory to the Hive user, with mode 700."""
+    owner: str | None = None
+    """The metastore's field."""
+    directory_owners: tuple[str, ...] = ()
+    team: str | None = None
+    comment: str | None = None
+    partition_keys: tuple[str, ...] = ()
+    partitions: int | None = 0
+    buckets: int | None = 0
+    files: int | None = None
+    bytes: int | None = None
+    decisions: tuple[int, ...] = ()
+    """Positions in `Options.decisions` of those that were applied to it."""
+    findings: tuple[Finding, ...] = ()
+    steps: tuple[Step, ...] = ()
+    """In the order in which they run."""
+
+    @property
+    def database(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def table(self) -> str:
+        return self.name.partition(".")[2]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patch:
+    """A Hive patch that the target lacks."""
+
+    id: str
+    title: str
+    consequence: str
+    basis: str
+    tables: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Basis:
+    """What the plan was made from."""
+
+    scanned_at: str
+    hive_version: str | None
+    sources: tuple[Source, ...]
+    coverage: Mapping[str, State]
+    gaps: tuple[Gap, ...]
+    database_patterns: tuple[str, ...]
+    audit_days: tuple[str, ...]
+    locations: Mapping[str, int]
+    """How many directories are seen, missing, denied and unseen."""
+    filesystems: tuple[str, ...]
+    """The most used first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    format: int = FORMAT
+    verdict: Literal["go", "no-go"]
+    target: str
+    target_title: str
+    policy: str
+    tool_version: str
+    rules_version: str
+    options: Options
+    basis: Basis
+    traits: Mapping[str, Trait]
+    rules: Mapping[str, Rule]
+    """Every rule that a table, finding or step may name. The rows of the matrix are in their order."""
+    facts: Mapping[str, str]
+    hazards: Mapping[str, str]
+    patches: tuple[Patch, ...]
+    findings: tuple[Finding, ...]
+    """Those about the cluster as a whole."""
+    jobs: tuple[Job, ...] = ()
+    tables: tuple[TablePlan, ...]
+    """Sorted by database and name."""
+    checksum: str = ""
+    """SHA-256 of all the rest, set when the plan is stored."""
+
+    def has(self, trait: str) -> bool:
+        return self.traits[trait].value is True
+
+    def steps(self, phase: Phase) -> Iterator[tuple[TablePlan, Step]]:
+        return ((table, step) for table in self.tables for step in table.steps if step.phase == phase)

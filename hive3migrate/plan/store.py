@@ -1,0 +1,93 @@
+"""The plan file: JSON with one table on each line, so that one table can be read without the rest."""
+
+import hashlib
+import json
+import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.records import from_json
+from hive3migrate.plan.model import FORMAT, Plan, Step, TablePlan
+
+_TABLES = b',"tables":[\n'
+
+
+def _fields(record: object) -> dict[str, Any]:
+    if isinstance(record, Step):  # each kind of step uses only a few
+        return {name: value for name, value in vars(record).items() if value is not None}
+    return vars(record)
+
+
+_ENCODER = json.JSONEncoder(default=_fields, ensure_ascii=False, check_circular=False, separators=(",", ":"))
+
+
+def _encode(value: object) -> bytes:
+    return _ENCODER.encode(value).encode()
+
+
+def _body(fields: dict[str, Any]) -> Iterator[bytes]:
+    """The part of the file that the checksum covers."""
+    head = {name: value for name, value in fields.items() if name not in ("tables", "checksum")}
+    yield _encode(head).removesuffix(b"}") + _TABLES
+    for number, table in enumerate(fields["tables"]):
+        yield (b",\n" if number else b"") + _encode(table)
+
+
+def write_plan(plan: Plan, path: Path) -> Plan:
+    """Store the plan, and return it with its checksum."""
+    digest = hashlib.sha256()
+    with path.open("wb") as file:
+        for chunk in _body(vars(plan)):
+            digest.update(chunk)
+            file.write(chunk)
+        file.write(b'\n],"checksum":"%s"}\n' % digest.hexdigest().encode())
+    return replace(plan, checksum=digest.hexdigest())
+
+
+def read_plan(path: Path) -> Plan:
+    with _reading(path):
+        fields = _supported(json.loads(path.read_bytes()), path)
+        digest = hashlib.sha256()
+        for chunk in _body(fields):
+            digest.update(chunk)
+        if digest.hexdigest() != fields["checksum"]:
+            raise UserError(
+                f"{path} was edited after it was written: its checksum does not match. "
+                "Run `hive3migrate plan` again, with --decisions for any change."
+            )
+        return from_json(Plan, fields)
+
+
+def read_table(path: Path, name: str) -> tuple[Plan, TablePlan] | None:
+    """One table, and the plan without its tables. None if the file has no line for that name."""
+    with _reading(path), path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        start = text.find(b'\n{"name":%s,' % _encode(name))
+        if start < 0:
+            return None
+        line = text[start + 1 : text.find(b"\n", start + 1)].removesuffix(b",")
+        fields = _supported(json.loads(text[: text.find(_TABLES)] + _TABLES + text[text.rfind(b"\n]") :]), path)
+        return from_json(Plan, fields), from_json(TablePlan, json.loads(line))
+
+
+def _supported(fields: dict[str, Any], path: Path) -> dict[str, Any]:
+    if fields["format"] > FORMAT:
+        raise UserError(f"{path} is a plan of format {fields['format']}, from a later hive3migrate. Upgrade this one.")
+    return fields
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Cannot read the plan {path}: {error.strerror}. `hive3migrate plan --out ddl.sql` writes ddl.plan.json."
+        ) from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise UserError(
+            f"{path} is not a plan, or is cut off. Give the ddl.plan.json that `hive3migrate plan` wrote."
+        ) from error

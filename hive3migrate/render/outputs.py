@@ -1,0 +1,44 @@
+"""The names of the files that `plan` writes side by side."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Outputs:
+    after_upgrade: Path
+    """The name that the user gave, such as ddl.sql."""
+
+    def beside(self, suffix: str) -> Path:
+        name = self.after_upgrade.name
+        stem = self.after_upgrade.stem if name.lower().endswith((".sql", ".hql")) else name
+        return self.after_upgrade.parent / f"{stem}.{suffix}"
+
+    @property
+    def before_upgrade(self) -> Path:
+        return self.beside("before-upgrade.sql")
+
+    @property
+    def files(self) -> Path:
+        return self.beside("hdfs.sh")
+
+    @property
+    def undo(self) -> Path:
+        return self.beside("undo.sql")
+
+    @property
+    def report(self) -> Path:
+        return self.beside("report.html")
+
+    @property
+    def tables(self) -> Path:
+        return self.beside("tables.csv")
+
+    @property
+    def plan(self) -> Path:
+        return self.beside("plan.json")
+
+    @property
+    def journal(self) -> Path:
+        """Written by `apply`."""
+        return self.beside("journal.jsonl")
