@@ -1,0 +1,107 @@
+"""The metastore service and HiveServer2 of each Hive, and Hive's own tools."""
+
+import subprocess
+from dataclasses import dataclass, field
+
+from tests.lab import java, processes
+from tests.lab.layout import (
+    DATABASE_PORT,
+    EXTERNAL_WAREHOUSE,
+    HIVESERVER_PORT,
+    MANAGED_WAREHOUSE,
+    METASTORE_PORT,
+    RUN,
+    WAREHOUSE,
+)
+
+BEELINE = "org.apache.hive.beeline.BeeLine"
+MIGRATION_TOOL = "org.apache.hadoop.hive.ql.util.HiveStrictManagedMigration"
+
+
+@dataclass(frozen=True)
+class Server:
+    stack: str
+    schema: str
+    settings: dict = field(default_factory=dict)
+
+
+_HDP3_SETTINGS = {
+    "hive.strict.managed.tables": "true",
+    "hive.create.as.insert.only": "true",
+    "metastore.create.as.acid": "true",
+    "hive.mm.allow.originals": "true",
+    "hive.metastore.warehouse.dir": MANAGED_WAREHOUSE,
+    "hive.metastore.warehouse.external.dir": EXTERNAL_WAREHOUSE,
+}
+SERVERS = {
+    "hive2": Server("hive2", "2.3.0"),
+    "hive3": Server("hive3", "3.1.0"),
+    "hive3-strict": Server("hive3", "3.1.0", _HDP3_SETTINGS),
+    "hive4": Server("hive4", "4.0.0", _HDP3_SETTINGS),
+}
+
+_SETTINGS = {
+    "javax.jdo.option.ConnectionURL": f"jdbc:mysql://127.0.0.1:{DATABASE_PORT}/hive?useMysqlMetadata=true",
+    "javax.jdo.option.ConnectionDriverName": "org.mariadb.jdbc.Driver",
+    "javax.jdo.option.ConnectionUserName": "hive",
+    "javax.jdo.option.ConnectionPassword": "hive",
+    "hive.metastore.uris": f"thrift://localhost:{METASTORE_PORT}",
+    "hive.metastore.port": METASTORE_PORT,
+    "hive.metastore.warehouse.dir": WAREHOUSE,
+    "hive.metastore.schema.verification": "false",
+    "hive.metastore.event.db.notification.api.auth": "false",
+    "hive.notification.event.poll.interval": "0",
+    "hive.server2.thrift.bind.host": "localhost",
+    "hive.server2.thrift.port": HIVESERVER_PORT,
+    "hive.server2.thrift.http.port": HIVESERVER_PORT,
+    "hive.server2.webui.port": "0",
+    "hive.server2.enable.doAs": "false",
+    "hive.server2.logging.operation.enabled": "false",
+    "hive.server2.materializedviews.registry.impl": "DUMMY",
+    "hive.scheduled.queries.executor.enabled": "false",
+    "hive.support.concurrency": "true",
+    "hive.txn.manager": "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
+    "hive.compactor.initiator.on": "true",
+    "hive.compactor.worker.threads": "1",
+    "hive.compactor.check.interval": "3600s",
+    "hive.async.log.enabled": "false",
+    "hive.execution.engine": "mr",
+    "hive.input.format": "org.apache.hadoop.hive.ql.io.HiveInputFormat",
+    "hive.exec.dynamic.partition.mode": "nonstrict",
+    "hive.exec.local.scratchdir": f"{RUN}/tmp/scratch",
+    "hive.exec.submit.local.task.via.child": "false",
+    "hive.exec.counters.pull.interval": "50",
+    "hive.auto.convert.join": "false",
+    "hive.stats.column.autogather": "false",
+    "hive.query.results.cache.enabled": "false",
+    "hive.tez.container.size": "1024",
+    "tez.local.mode": "true",
+    "tez.ignore.lib.uris": "true",
+    "tez.runtime.optimize.local.fetch": "true",
+}
+
+
+def configure(server, settings):
+    java.configure(server, hive=_SETTINGS | SERVERS[server].settings | settings)
+
+
+def start_metastore(server):
+    main = "org.apache.hadoop.hive.metastore.HiveMetaStore"
+    command = _command(server, main, "-p", METASTORE_PORT, user="hive", level="INFO")
+    processes.spawn("metastore", *command, METASTORE_PORT)
+
+
+def start_hiveserver(server, java_options=()):
+    main = "org.apache.hive.service.server.HiveServer2"
+    processes.spawn("hs2", *_command(server, main, user="hive", level="INFO", options=java_options), HIVESERVER_PORT)
+
+
+def tool(server, main, *args, user, level, **run_options):
+    if not java.conf_folder(server).exists():
+        configure(server, {})
+    command, env = _command(server, main, *args, user=user, level=level)
+    return subprocess.run(command, env=env, text=True, **{"capture_output": True, "input": "", **run_options})
+
+
+def _command(server, main, *args, **options):
+    return java.command(SERVERS[server].stack, main, *args, conf=server, **options)
