@@ -1,0 +1,185 @@
+"""Who read or wrote each table's files, from NameNode and Ranger audit logs."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from hive3migrate.common.coverage import Source
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import open_bytes
+from hive3migrate.common.progress import Progress, silent
+from hive3migrate.inventory.model import USAGE, Inventory
+from hive3migrate.rules import data
+
+MAX_LINE_BYTES = 4_000_000
+_TIME = re.compile(r"(?<!\d)(\d{4}|\d\d)[-/](\d\d)[-/](\d\d)[ T](\d\d:\d\d:\d\d)")
+_BEFORE_FIELD = re.compile(r" (?=(?:ugi|ip|cmd|src|dst|perm|trackingId|proto|callerContext)=)")
+_RANGER_HDFS, _RANGER_ALLOWED = 1, 1
+
+
+class _Event(NamedTuple):
+    kind: str
+    time: str | None
+    allowed: bool
+    operation: str
+    user: str
+    service: str
+    paths: tuple[str, ...]
+    context: str = ""
+    protocol: str = ""
+    times: int = 1
+
+
+def read_usage(paths: Sequence[Path | str], inventory: Inventory, progress: Progress = silent) -> Inventory:
+    """The inventory with the use that these logs show. Memory follows tables and users, and not lines."""
+    tables_at = _table_finder(inventory)
+    accesses = data.read("workload/audit.toml")["access"]
+    counts: Counter[tuple[int, str, str, str, str]] = Counter()
+    last: dict[tuple[int, str, str, str, str], str] = {}
+    days: set[str] = set()
+    sources = []
+    for path in {Path(path).resolve(): Path(path) for path in paths}.values():
+        kind = None
+        for event in _events(path, progress):
+            kind = event.kind
+            if event.time:
+                days.add(event.time[:10])
+            access = accesses.get(event.operation)
+            tables = {table for name in event.paths for table in tables_at(name)} if access and event.allowed else ()
+            for table in tables:
+                key = (table, event.user, *_engine(event), access)
+                counts[key] += event.times
+                last[key] = max(last.get(key, ""), event.time or "")
+        if kind is None:
+            raise UserError(
+                f"{path} holds no HDFS audit event. Give the NameNode's hdfs-audit.log, or Ranger's JSON audit of "
+                "HDFS with one event a line, as UTF-8 text, plain or gzipped."
+            )
+        sources.append(Source("audit", kind, path.name))
+    rows = [dict(zip(USAGE.names, (*key, counts[key], last[key] or None), strict=True)) for key in sorted(counts)]
+    manifest = replace(
+        inventory.manifest, sources=(*inventory.manifest.sources, *sources), audit_days=tuple(sorted(days))
+    )
+    return replace(inventory, manifest=manifest, usage=pa.Table.from_pylist(rows, schema=USAGE))
+
+
+def _table_finder(inventory: Inventory) -> Callable[[str], Sequence[int]]:
+    """A function from a path to the tables on the nearest location that holds it."""
+    filesystems, paths = (inventory.locations[name].to_pylist() for name in ("filesystem", "path"))
+    tables: defaultdict[str, list[int]] = defaultdict(list)
+    for rows, id_column in ((inventory.tables, "id"), (inventory.partitions, "table_id")):
+        for table, location in zip(rows[id_column].to_pylist(), rows["location_id"].to_pylist(), strict=True):
+            # A log names no filesystem, and an object store's path is none of the NameNode's.
+            if location is not None and (filesystems[location] or "hdfs").startswith(("hdfs", "viewfs")):
+                tables[paths[location]].append(table)
+
+    @lru_cache(maxsize=65_536)
+    def holding(directory: str) -> Sequence[int]:
+        while directory and directory not in tables:
+            directory = directory.rpartition("/")[0]
+        return tables.get(directory, ())
+
+    return lambda path: tables.get(path) or holding(path.rpartition("/")[0])
+
+
+def _events(path: Path, progress: Progress) -> Iterator[_Event]:
+    with open_bytes(path) as content:
+        for number, raw in enumerate(iter(partial(content.readline, MAX_LINE_BYTES), b""), 1):
+            if len(raw) == MAX_LINE_BYTES:
+                raise UserError(
+                    f"Line {number} of {path} is over {MAX_LINE_BYTES:,} bytes long. Give a log with one event a line."
+                )
+            if number % 50_000 == 0:
+                progress(f"Lines of {path.name}", number, None)
+            line = raw.decode(errors="replace")
+            if event := _ranger_event(line) if '"reqUser"' in line else _namenode_event(line):
+                yield event
+
+
+def _namenode_event(line: str) -> _Event | None:
+    prefix, found, body = line.partition("allowed=")
+    if not found:
+        return None
+    allowed, *rest = body.split("\t") if "\tugi=" in body else _BEFORE_FIELD.split(body)
+    fields = {name: value.strip() for name, _, value in (field.partition("=") for field in rest)}
+    if "src" not in fields or "cmd" not in fields:
+        return None
+    user, _, service = fields.get("ugi", "").partition(" via ")
+    return _Event(
+        "namenode",
+        _time(prefix),
+        allowed.strip() == "true",
+        fields["cmd"].partition(" ")[0],
+        _short_name(user),
+        _short_name(service or user),
+        tuple(_unescaped(name) for name in (fields["src"], fields.get("dst", "")) if name.startswith("/")),
+        fields.get("callerContext", ""),
+        fields.get("proto", ""),
+    )
+
+
+def _ranger_event(line: str) -> _Event | None:
+    try:
+        record = json.loads(line[line.index("{") : line.rindex("}") + 1])
+        if int(record["repoType"]) != _RANGER_HDFS:
+            return None
+        user = _short_name(record["reqUser"])
+        # Newer releases put the NameNode's operation in `access`; older ones, the permission that it took.
+        operation = record.get("access") or record["action"]
+        return _Event(
+            "ranger",
+            _time(record.get("evtTime", "")),
+            int(record["result"]) == _RANGER_ALLOWED,
+            operation.lower(),
+            user,
+            user,
+            (record["resource"].rstrip("/"),),
+            times=min(max(int(record.get("event_count", 1)), 1), 2**32),
+        )
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+        return None  # A log that is still being written ends in the middle of a line.
+
+
+def _time(text: str) -> str | None:
+    found = _TIME.search(text)
+    return f"{('20' + found[1])[-4:]}-{found[2]}-{found[3]} {found[4]}" if found else None
+
+
+@lru_cache(maxsize=4096)
+def _short_name(principal: str) -> str:
+    return re.split(r"[/@]| \(", principal, maxsplit=1)[0].encode(errors="replace").decode()
+
+
+def _unescaped(path: str) -> str:
+    """The NameNode writes a path as a Java string, with every letter outside ASCII escaped."""
+    try:
+        return str(json.loads(f'"{path}"')) if "\\" in path else path
+    except ValueError:
+        return path
+
+
+@cache
+def _signs() -> list[tuple[str, re.Pattern[str], str, str]]:
+    rows = data.read("workload/audit.toml")["sign"]
+    return [(row["field"], re.compile(row["pattern"], re.MULTILINE), row["engine"], row["origin"]) for row in rows]
+
+
+def _engine(event: _Event) -> tuple[str, str]:
+    """The engine, and whether it is Hive, outside or unknown."""
+    fields = {
+        "context": event.context,
+        "path": "\n".join(event.paths),
+        "protocol": event.protocol,
+        "service": event.service,
+    }
+    for field, pattern, engine, origin in _signs():
+        if found := pattern.search(fields[field]):
+            return engine or found[0], origin
+    return "unknown", "unknown"
