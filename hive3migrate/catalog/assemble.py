@@ -1,0 +1,289 @@
+"""Joins the metastore's own tables into a catalog. Nothing here loops over partitions or columns."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.catalog import model, raw
+from hive3migrate.catalog.model import Catalog
+from hive3migrate.common.coverage import Gap, Source, State
+from hive3migrate.common.errors import UserError
+
+Tables = dict[str, pa.Table]
+
+_NEEDS = {"indexes": "IDXS", "functions": "FUNCS", "transactions": "TXNS", "compactions": "COMPACTION_QUEUE"}
+_TRANSACTION_STATES = {"o": "open", "a": "aborted"}
+_COMPACTION_TYPES = {"a": "major", "i": "minor", "r": "rebalance", "c": "abort cleanup"}
+_COMPACTION_STATES = {
+    "i": "initiated",
+    "w": "working",
+    "r": "ready for cleaning",
+    "s": "succeeded",
+    "f": "failed",
+    "a": "attempted",
+    "c": "refused",
+}
+
+
+def assemble(found: Tables, *, source: Source, databases: Sequence[str] = (), denied: Sequence[str] = ()) -> Catalog:
+    """Make a catalog of the tables of `raw.COLUMNS`. `found` is emptied on the way, to keep the peak of memory low.
+
+    `denied` names those that the source has but may not read.
+    """
+    _check(found, source)
+    coverage, gaps = _coverage(found, denied)
+    found |= {name: raw.empty(name) for name in raw.OPTIONAL_TABLES - found.keys()}
+    gaps += _left_out(found["DBS"], found["TBLS"])
+
+    dbs = _chosen_databases(found["DBS"], databases, source)
+    tbls = found.pop("TBLS")
+    tbls = tbls.append_column("database", _look_up(tbls["DB_ID"], dbs, "DB_ID", ["NAME"])["NAME"])
+    tbls = tbls.filter(pc.and_(tbls["database"].is_valid(), tbls["TBL_NAME"].is_valid()))
+    tbls = tbls.sort_by([("database", "ascending"), ("TBL_NAME", "ascending")])
+    if not len(tbls):
+        place = f"the databases that match {', '.join(databases)}" if databases else "Hive's catalog"
+        raise UserError(f"{source.name} has no tables in {place}. Check that it is the metastore that you meant.")
+
+    columns = dbs.select(["NAME", "DB_LOCATION_URI", "DB_MANAGED_LOCATION_URI", "OWNER_NAME"]).columns
+    return Catalog(
+        source=source,
+        hive_version=next(iter(found["VERSION"]["SCHEMA_VERSION"].to_pylist()), None),
+        databases=pa.table([_blank_to_null(column) for column in columns], schema=model.DATABASES),
+        tables=_tables(tbls, found),
+        partitions=_partitions(tbls, found),
+        indexes=_indexes(tbls, found["IDXS"]),
+        functions=_functions(dbs, found["FUNCS"], found["FUNC_RU"]),
+        transactions=_transactions(found["TXNS"], found["TXN_COMPONENTS"]),
+        compactions=_compactions(dbs, found["COMPACTION_QUEUE"], found["COMPLETED_COMPACTIONS"]),
+        coverage=coverage,
+        gaps=tuple(gaps),
+    )
+
+
+def _check(found: Tables, source: Source) -> None:
+    if "TBLS" in found and not len(found["TBLS"]):
+        raise UserError(
+            f"{source.name} has the metastore's schema but no tables: TBLS has no rows. "
+            "Check that it is the right database, and that an export holds the data too."
+        )
+    if absent := [name for name in raw.COLUMNS if name not in found and name not in raw.OPTIONAL_TABLES]:
+        raise UserError(
+            f"{source.name} lacks these tables of the metastore, so no plan from it could be trusted: "
+            f"{', '.join(absent)}. Give the whole metastore database."
+        )
+    if len(pc.unique(found["TBLS"]["TBL_ID"])) < len(found["TBLS"]):
+        raise UserError(f"{source.name} holds the same rows of TBLS twice. Give one export of one metastore.")
+
+
+def _coverage(found: Tables, denied: Sequence[str]) -> tuple[dict[str, State], list[Gap]]:
+    coverage: dict[str, State] = {}
+    gaps = []
+    for subject, table in _NEEDS.items():
+        coverage[subject] = "seen" if table in found else "denied" if table in denied else "unseen"
+        if table not in found:
+            reason = f"The login may not read {table}." if table in denied else f"The source has no table {table}."
+            gaps.append(Gap(subject, coverage[subject], reason))
+    gaps += [
+        Gap(table, "denied", f"The login may not read {table}.") for table in denied if table not in _NEEDS.values()
+    ]
+    return coverage, gaps
+
+
+def _in_hive_catalog(dbs: pa.Table) -> pa.ChunkedArray:
+    return pc.equal(pc.utf8_lower(_blank_to_null(dbs["CTLG_NAME"]).fill_null("hive")), "hive")
+
+
+def _left_out(dbs: pa.Table, tbls: pa.Table) -> list[Gap]:
+    """Tables that HiveServer2 cannot name, so that no statement could reach them."""
+    gaps = []
+    others = dbs.filter(pc.invert(_in_hive_catalog(dbs)))
+    catalogs = _look_up(tbls["DB_ID"], others, "DB_ID", ["CTLG_NAME"])["CTLG_NAME"].drop_null()
+    for entry in pc.value_counts(catalogs).to_pylist():
+        reason = f"Its tables ({entry['counts']:,}) are not in Hive's own catalog, and were left out."
+        gaps.append(Gap(f"catalog {entry['values']}", "unseen", reason))
+    if orphans := pc.index_in(tbls["DB_ID"], dbs["DB_ID"]).null_count:
+        gaps.append(Gap("TBLS", "missing", f"Rows that belong to no database ({orphans:,}) were left out."))
+    return gaps
+
+
+def _chosen_databases(dbs: pa.Table, globs: Sequence[str], source: Source) -> pa.Table:
+    dbs = dbs.filter(pc.and_(_in_hive_catalog(dbs), dbs["NAME"].is_valid())).sort_by("NAME")
+    if not globs:
+        return dbs
+    names = dbs["NAME"].to_pylist()
+    chosen = [any(fnmatchcase(name.lower(), glob.lower()) for glob in globs) for name in names]
+    if not any(chosen):
+        known = ", ".join(names[:10]) + (", ..." if len(names) > 10 else "")
+        raise UserError(f"No database in {source.name} matches {', '.join(globs)}. It has: {known}.")
+    return dbs.filter(pa.array(chosen))
+
+
+def _tables(tbls: pa.Table, found: Tables) -> pa.Table:
+    ids, sd_ids = tbls["TBL_ID"], tbls["SD_ID"]
+    sds = _look_up(sd_ids, _among(found["SDS"], "SD_ID", sd_ids), "SD_ID", list(raw.COLUMNS["SDS"]))
+    serde_ids = sds["SERDE_ID"]
+    serde = _look_up(serde_ids, _among(found["SERDES"], "SERDE_ID", serde_ids), "SERDE_ID", ["SERDE_ID", "SLIB"])
+    properties = _properties(ids, found.pop("TABLE_PARAMS"), "TBL_ID")
+    types = _types(tbls, properties)
+    is_view = pc.equal(types, "VIRTUAL_VIEW")
+    described = pc.or_(is_view, pc.and_(sds["SD_ID"].is_valid(), serde["SERDE_ID"].is_valid()))
+
+    def stored(values: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.if_else(is_view, None, _blank_to_null(values.cast(raw.TEXT)))
+
+    def names(table: str, column: str) -> pa.Array:
+        return _lists(sd_ids, found.pop(table), "SD_ID", [column])
+
+    of_storage = {
+        "serde_properties": _properties(serde_ids, found.pop("SERDE_PARAMS"), "SERDE_ID"),
+        "columns": _lists(sds["CD_ID"], found.pop("COLUMNS_V2"), "CD_ID", ["COLUMN_NAME", "TYPE_NAME"]),
+        "buckets": pc.max_element_wise(sds["NUM_BUCKETS"], pa.scalar(0, pa.int32())),
+        "bucket_columns": names("BUCKETING_COLS", "BUCKET_COL_NAME"),
+        "sort_columns": names("SORT_COLS", "COLUMN_NAME"),
+        "skewed_columns": names("SKEWED_COL_NAMES", "SKEWED_COL_NAME"),
+        "list_bucketed": sds["IS_STOREDASSUBDIRECTORIES"].fill_null(False),
+    }
+    positions = pa.array(range(len(tbls)), pa.int32())
+    if_described = pc.if_else(described, positions, None)
+    columns = {
+        "id": positions,
+        "database": tbls["database"],
+        "name": tbls["TBL_NAME"],
+        "type": types,
+        "owner": _blank_to_null(tbls["OWNER"]),
+        "location": stored(sds["LOCATION"]),
+        "input_format": stored(sds["INPUT_FORMAT"]),
+        "output_format": stored(sds["OUTPUT_FORMAT"]),
+        "serde": stored(serde["SLIB"]),
+        "properties": properties,
+        "partition_keys": _lists(ids, found.pop("PARTITION_KEYS"), "TBL_ID", ["PKEY_NAME", "PKEY_TYPE"]),
+        "view_text": _blank_to_null(tbls["VIEW_ORIGINAL_TEXT"]),
+        "view_expanded_text": _blank_to_null(tbls["VIEW_EXPANDED_TEXT"]),
+        "partitions_seen": pa.repeat(True, len(tbls)),
+        "error": pc.if_else(described, None, "The metastore has no row in SDS or SERDES for it."),
+    } | {name: pc.take(values, if_described) for name, values in of_storage.items()}
+    return pa.table(columns, schema=model.TABLES)
+
+
+def _types(tbls: pa.Table, properties: pa.Array) -> pa.ChunkedArray:
+    """Tables from before Hive 0.6 have no stored type. Hive's ObjectStore works it out in this order."""
+    external = pc.equal(pc.map_lookup(properties, "EXTERNAL", "first"), "TRUE").fill_null(False)
+    inferred = pc.if_else(
+        _blank_to_null(tbls["VIEW_ORIGINAL_TEXT"]).is_valid(),
+        "VIRTUAL_VIEW",
+        pc.if_else(external, "EXTERNAL_TABLE", "MANAGED_TABLE"),
+    )
+    return pc.coalesce(_blank_to_null(tbls["TBL_TYPE"]), inferred)
+
+
+def _partitions(tbls: pa.Table, found: Tables) -> pa.Table:
+    partitions = _among(found.pop("PARTITIONS"), "TBL_ID", tbls["TBL_ID"])
+    sds = found.pop("SDS").select(["SD_ID", "SERDE_ID", "LOCATION", "INPUT_FORMAT"])
+    rows = _positions(partitions["SD_ID"], sds["SD_ID"])
+    serde = _look_up(sds["SERDE_ID"].take(rows), found.pop("SERDES"), "SERDE_ID", ["SLIB"])["SLIB"]
+    input_format = sds["INPUT_FORMAT"].combine_chunks().take(rows)
+    locations = sds["LOCATION"]
+    del sds
+    # Locations are the bulk of a large metastore, and may pass the 2 GB that one array of plain strings holds.
+    locations = locations.cast(pa.large_string()).combine_chunks()
+    step = 100_000
+    location = [locations.take(rows[start : start + step]).cast(raw.TEXT) for start in range(0, len(rows), step)]
+    table_id = pc.index_in(partitions["TBL_ID"], tbls["TBL_ID"])
+    columns = [table_id, partitions["PART_NAME"], pa.chunked_array(location, raw.TEXT), input_format, serde]
+    return pa.table(columns, schema=model.PARTITIONS)
+
+
+def _indexes(tbls: pa.Table, idxs: pa.Table) -> pa.Table:
+    idxs = _among(idxs, "ORIG_TBL_ID", tbls["TBL_ID"])
+    indexed = _look_up(idxs["ORIG_TBL_ID"], tbls, "TBL_ID", ["database", "TBL_NAME"])
+    holder = _look_up(idxs["INDEX_TBL_ID"], tbls, "TBL_ID", ["TBL_NAME"])["TBL_NAME"]
+    indexes = pa.table([*indexed.columns, idxs["INDEX_NAME"], holder], schema=model.INDEXES)
+    return indexes.sort_by([(name, "ascending") for name in ("database", "table", "name")])
+
+
+def _functions(dbs: pa.Table, funcs: pa.Table, resources: pa.Table) -> pa.Table:
+    funcs = _among(funcs, "DB_ID", dbs["DB_ID"])
+    database = _look_up(funcs["DB_ID"], dbs, "DB_ID", ["NAME"])["NAME"]
+    uris = _lists(funcs["FUNC_ID"], resources, "FUNC_ID", ["RESOURCE_URI"])
+    functions = pa.table([database, funcs["FUNC_NAME"], funcs["CLASS_NAME"], uris], schema=model.FUNCTIONS)
+    return functions.sort_by([("database", "ascending"), ("name", "ascending")])
+
+
+def _transactions(txns: pa.Table, components: pa.Table) -> pa.Table:
+    # Hive 4 keeps committed transactions in TXNS for a while.
+    txns = _among(txns, "TXN_STATE", pa.array(list(_TRANSACTION_STATES))).sort_by("TXN_ID")
+    names = pc.binary_join_element_wise(components["TC_DATABASE"], _blank_to_null(components["TC_TABLE"]), ".")
+    touched = pa.table({"id": components["TC_TXNID"], "name": names}).drop_null()
+    # A streaming writer leaves one row for each partition.
+    pairs = pc.binary_join_element_wise(touched["id"].cast(raw.TEXT), touched["name"], " ")
+    touched = touched.take(pc.index_in(pc.unique(pairs), pairs))
+    columns = [
+        txns["TXN_ID"],
+        _spelled(txns["TXN_STATE"], _TRANSACTION_STATES),
+        txns["TXN_USER"],
+        txns["TXN_HOST"],
+        _lists(txns["TXN_ID"], touched, "id", ["name"], order="name"),
+    ]
+    return pa.table(columns, schema=model.TRANSACTIONS)
+
+
+def _compactions(dbs: pa.Table, *queues: pa.Table) -> pa.Table:
+    rows = pa.concat_tables(queue.rename_columns(model.COMPACTIONS.names) for queue in queues)
+    rows = _among(rows, "database", dbs["NAME"]).sort_by("id")
+    columns = [
+        *rows.select(["id", "database", "table"]).columns,
+        _blank_to_null(rows["partition"]),
+        _spelled(rows["type"], _COMPACTION_TYPES),
+        _spelled(rows["state"], _COMPACTION_STATES),
+    ]
+    return pa.table(columns, schema=model.COMPACTIONS)
+
+
+def _spelled(letters: pa.ChunkedArray, words: Mapping[str, str]) -> pa.ChunkedArray:
+    return pc.coalesce(pc.take(pa.array(list(words.values())), pc.index_in(letters, pa.array(list(words)))), letters)
+
+
+def _blank_to_null(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Oracle and most CSV writers cannot tell the two apart, so no source does."""
+    return pc.if_else(pc.equal(values, ""), None, values)
+
+
+def _among(rows: pa.Table, column: str, keys: pa.ChunkedArray) -> pa.Table:
+    wanted = pc.is_in(rows[column], keys, skip_nulls=True)
+    return rows if pc.all(wanted).as_py() else rows.filter(wanted)
+
+
+def _positions(keys: pa.ChunkedArray, among: pa.ChunkedArray) -> pa.Array:
+    return pc.index_in(keys, among, skip_nulls=True).combine_chunks()
+
+
+def _look_up(keys: pa.ChunkedArray, rows: pa.Table, key: str, columns: list[str]) -> pa.Table:
+    """For each key, the columns of the row that has it, or nulls."""
+    return rows.select(columns).combine_chunks().take(_positions(keys, rows[key]))
+
+
+def _lists(keys: pa.ChunkedArray, rows: pa.Table, key: str, columns: list[str], order: str = "INTEGER_IDX") -> pa.Array:
+    """For each key, the list of its rows: one column's values, or (name, type) pairs of two."""
+    offsets, values, chosen = _groups(keys, rows, key, columns, order)
+    items = values[0] if len(values) == 1 else pa.StructArray.from_arrays(values, ["name", "type"])
+    return pa.ListArray.from_arrays(offsets, items).take(chosen)
+
+
+def _properties(keys: pa.ChunkedArray, rows: pa.Table, key: str) -> pa.Array:
+    rows = _among(rows, key, keys).cast(pa.schema({key: raw.NUMBER, "PARAM_KEY": raw.TEXT, "PARAM_VALUE": raw.TEXT}))
+    offsets, texts, chosen = _groups(keys, rows, key, ["PARAM_KEY", "PARAM_VALUE"], "PARAM_KEY")
+    return pa.MapArray.from_arrays(offsets, *texts).take(chosen)
+
+
+def _groups(
+    keys: pa.ChunkedArray, rows: pa.Table, key: str, columns: list[str], order: str
+) -> tuple[pa.Array, list[pa.Array], pa.Array]:
+    """Sort rows into one run for each key. Gives the runs' offsets, the columns as text, and each key's run."""
+    rows = _among(rows, key, keys).combine_chunks().sort_by([(key, "ascending"), (order, "ascending")])
+    runs = pc.run_end_encode(rows[key].combine_chunks())
+    # One more run, an empty one, serves the keys that have no rows.
+    offsets = pa.concat_arrays([pa.array([0], pa.int32()), runs.run_ends, pa.array([len(rows)], pa.int32())])
+    texts = [rows[column].cast(raw.TEXT).fill_null("").combine_chunks() for column in columns]
+    return offsets, texts, _positions(keys, runs.values).fill_null(len(runs.values))

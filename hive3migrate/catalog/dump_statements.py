@@ -1,0 +1,134 @@
+"""Cuts a SQL dump into statements, touching each byte only from C."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from hive3migrate.catalog.dump_rows import plain_quotes
+from hive3migrate.catalog.raw import Unusable
+from hive3migrate.common.inputs import content_size, open_bytes
+from hive3migrate.common.progress import Progress
+
+BLOCK_SIZE = 2**20
+STATEMENT_LIMIT = 128 * 2**20
+
+_HEAD_SIZE = 16_384
+_LOOKAHEAD = 4096
+_BLANKS = re.compile(rb"[\s;]*+")
+_SEMICOLON = re.compile(rb";")
+_LINE = re.compile(rb"(?:--|#|\\)[^\n]*+|[^;\n]++")
+_CREATE_TABLE = re.compile(rb"CREATE\s+(?:UNLOGGED\s+)?TABLE\s", re.I)
+_DECLARES_LATIN1 = re.compile(rb"^(?:/\*!40101 )?SET (?:NAMES latin1|client_encoding = 'LATIN1')", re.M)
+# MySQL's latin1 is Windows' code page 1252, with the five holes left as control characters.
+_MYSQL_LATIN1 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
+
+
+def line_blocks(path: Path, progress: Progress) -> Iterator[bytes]:
+    """A file's content in blocks of whole lines."""
+    total, done = content_size(path), 0
+    with open_bytes(path) as content:
+        while block := content.read(BLOCK_SIZE):
+            rest_of_line = content.readline(STATEMENT_LIMIT)
+            if len(rest_of_line) == STATEMENT_LIMIT:
+                raise Unusable(f"it has a line of more than {STATEMENT_LIMIT // 2**20} MB")
+            done += len(block) + len(rest_of_line)
+            progress(f"Reading {path.name}", done, total)
+            yield block + rest_of_line
+
+
+class Statements:
+    """A cursor over a dump that comes in blocks of whole lines."""
+
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        head = b""
+        while len(head) < _HEAD_SIZE and (block := next(blocks, None)):
+            head += block
+        self._blocks = chain([head.removeprefix(codecs.BOM_UTF8)], blocks)
+        head = head[:_HEAD_SIZE].removeprefix(codecs.BOM_UTF8)
+        self.postgres = bool(re.search(rb"^(?:-- PostgreSQL database|SET standard_conforming_strings)", head, re.M))
+        self.backslashes = not self.postgres or b"\nSET standard_conforming_strings = off" in head
+        """Whether a backslash in a string starts an escape."""
+        self._latin1 = bool(_DECLARES_LATIN1.search(head))
+        self._crlf = head.partition(b"\n")[0].endswith(b"\r")
+        self._text = b""
+        self._at = 0
+
+    def advance(self) -> bool:
+        """Move to the start of the next statement or comment, if there is one."""
+        while True:
+            self._at = self.match(_BLANKS).end()  # type: ignore[union-attr]
+            if len(self._text) - self._at >= _LOOKAHEAD or not self._read_more():
+                return self._at < len(self._text)
+
+    def match(self, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
+        return pattern.match(self._text, self._at)
+
+    def take_inserts(self, header: bytes) -> bytes:
+        """The INSERT that starts here, and those at hand after it with the same header: some dumps have one a row."""
+        end = self._statement_end()
+        if self._text[end : end + _LOOKAHEAD].lstrip().startswith(header):
+            last_of_run = re.compile(rb";(?!\s*+%s)" % re.escape(header))
+            end = self._unquoted(last_of_run, end) or self._last_semicolon(end)
+        return self._take(end)
+
+    def take_copy(self, header: bytes) -> Iterator[bytes]:
+        """The lines of the COPY that starts here, in blocks."""
+        self._at += len(header)
+        while not self._text.startswith(b"\\.\n", self._at):
+            end = self._text.find(b"\n\\.\n", self._at) + 1
+            if lines := self._take(end or max(self._at, self._text.rfind(b"\n") + 1)):
+                yield lines
+            if not end and not self._read_more():
+                raise Unusable("it is cut off in the middle of a COPY")
+
+    def take_other(self) -> bytes:
+        """A whole CREATE TABLE, or one line of anything else: stored programs do not keep their quotes in pairs."""
+        if self.match(_CREATE_TABLE):
+            return self._take(self._statement_end())
+        return self._take(self.match(_LINE).end())  # type: ignore[union-attr]
+
+    def _take(self, end: int) -> bytes:
+        taken, self._at = self._text[self._at : end], end
+        return taken
+
+    def _statement_end(self) -> int:
+        while not (end := self._unquoted(_SEMICOLON, self._at)):
+            if not self._read_more():
+                raise Unusable("it is cut off in the middle of a statement")
+        return end
+
+    def _unquoted(self, pattern: re.Pattern[bytes], start: int) -> int | None:
+        """Where the first match outside any string ends. `start` is outside one."""
+        while found := pattern.search(self._text, start):
+            if self._text.count(b"'", start, found.start()) % 2 == 0:
+                return found.end()
+            start = self._text.find(b"'", found.start()) + 1
+            if not start:
+                break
+        return None
+
+    def _last_semicolon(self, start: int) -> int:
+        end = self._text.rfind(b";", start) + 1
+        return end if end and self._text.count(b"'", start, end) % 2 == 0 else start
+
+    def _read_more(self) -> bool:
+        """At least double what is at hand, so that searching a long statement again costs little."""
+        pieces = [self._text[self._at :]]
+        if len(pieces[0]) >= STATEMENT_LIMIT:
+            raise Unusable(f"it has a statement of more than {STATEMENT_LIMIT // 2**20} MB, or an unclosed quote")
+        wanted = min(len(pieces[0]), STATEMENT_LIMIT - len(pieces[0]))
+        while wanted >= 0 and (block := next(self._blocks, None)) is not None:
+            pieces.append(self._plain(block))
+            wanted -= len(block)
+        self._text, self._at = b"".join(pieces), 0
+        return len(pieces) > 1
+
+    def _plain(self, block: bytes) -> bytes:
+        if self._crlf:
+            block = block.replace(b"\r\n", b"\n")
+        if self._latin1 and not block.isascii():
+            text = block.decode("latin1")
+            block = (text if self.postgres else text.translate(_MYSQL_LATIN1)).encode()
+        return plain_quotes(block) if self.backslashes else block

@@ -1,0 +1,131 @@
+"""The tables and columns of the metastore's own database that a catalog is made from.
+
+Every database-shaped source (a server, a dump, a folder of exports) gives these, and `assemble` joins them.
+"""
+
+from collections.abc import Iterable, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+NUMBER = pa.int64()
+TEXT = pa.string()
+REPEATED = pa.dictionary(pa.int32(), TEXT)
+FLAG = pa.bool_()
+
+COLUMNS: Mapping[str, Mapping[str, pa.DataType]] = {
+    "VERSION": {"SCHEMA_VERSION": TEXT},
+    "DBS": {
+        "DB_ID": NUMBER,
+        "NAME": TEXT,
+        "DB_LOCATION_URI": TEXT,
+        "DB_MANAGED_LOCATION_URI": TEXT,
+        "OWNER_NAME": TEXT,
+        "CTLG_NAME": TEXT,
+    },
+    "TBLS": {
+        "TBL_ID": NUMBER,
+        "DB_ID": NUMBER,
+        "SD_ID": NUMBER,
+        "TBL_NAME": TEXT,
+        "TBL_TYPE": TEXT,
+        "OWNER": TEXT,
+        "VIEW_ORIGINAL_TEXT": TEXT,
+        "VIEW_EXPANDED_TEXT": TEXT,
+    },
+    "TABLE_PARAMS": {"TBL_ID": NUMBER, "PARAM_KEY": TEXT, "PARAM_VALUE": TEXT},
+    "PARTITION_KEYS": {"TBL_ID": NUMBER, "PKEY_NAME": TEXT, "PKEY_TYPE": TEXT, "INTEGER_IDX": NUMBER},
+    "PARTITIONS": {"TBL_ID": NUMBER, "SD_ID": NUMBER, "PART_NAME": TEXT},
+    "SDS": {
+        "SD_ID": NUMBER,
+        "CD_ID": NUMBER,
+        "SERDE_ID": NUMBER,
+        "LOCATION": TEXT,
+        "INPUT_FORMAT": REPEATED,
+        "OUTPUT_FORMAT": REPEATED,
+        "NUM_BUCKETS": pa.int32(),
+        "IS_STOREDASSUBDIRECTORIES": FLAG,
+    },
+    "SERDES": {"SERDE_ID": NUMBER, "SLIB": REPEATED},
+    "SERDE_PARAMS": {"SERDE_ID": NUMBER, "PARAM_KEY": REPEATED, "PARAM_VALUE": REPEATED},
+    "COLUMNS_V2": {"CD_ID": NUMBER, "COLUMN_NAME": TEXT, "TYPE_NAME": REPEATED, "INTEGER_IDX": pa.int32()},
+    "BUCKETING_COLS": {"SD_ID": NUMBER, "BUCKET_COL_NAME": REPEATED, "INTEGER_IDX": NUMBER},
+    "SORT_COLS": {"SD_ID": NUMBER, "COLUMN_NAME": REPEATED, "INTEGER_IDX": NUMBER},
+    "SKEWED_COL_NAMES": {"SD_ID": NUMBER, "SKEWED_COL_NAME": REPEATED, "INTEGER_IDX": NUMBER},
+    "IDXS": {"ORIG_TBL_ID": NUMBER, "INDEX_TBL_ID": NUMBER, "INDEX_NAME": TEXT},
+    "FUNCS": {"FUNC_ID": NUMBER, "DB_ID": NUMBER, "FUNC_NAME": TEXT, "CLASS_NAME": TEXT},
+    "FUNC_RU": {"FUNC_ID": NUMBER, "RESOURCE_URI": TEXT, "INTEGER_IDX": NUMBER},
+    "TXNS": {"TXN_ID": NUMBER, "TXN_STATE": TEXT, "TXN_USER": TEXT, "TXN_HOST": TEXT},
+    "TXN_COMPONENTS": {"TC_TXNID": NUMBER, "TC_DATABASE": TEXT, "TC_TABLE": TEXT},
+    "COMPACTION_QUEUE": {
+        "CQ_ID": NUMBER,
+        "CQ_DATABASE": TEXT,
+        "CQ_TABLE": TEXT,
+        "CQ_PARTITION": TEXT,
+        "CQ_TYPE": TEXT,
+        "CQ_STATE": TEXT,
+    },
+    "COMPLETED_COMPACTIONS": {
+        "CC_ID": NUMBER,
+        "CC_DATABASE": TEXT,
+        "CC_TABLE": TEXT,
+        "CC_PARTITION": TEXT,
+        "CC_TYPE": TEXT,
+        "CC_STATE": TEXT,
+    },
+}
+
+LATER_COLUMNS = frozenset({"CTLG_NAME", "DB_MANAGED_LOCATION_URI"})
+"""Columns that came with Hive 3 and 4."""
+
+OPTIONAL_TABLES = frozenset(
+    {"VERSION", "IDXS", "FUNCS", "FUNC_RU", "TXNS", "TXN_COMPONENTS", "COMPACTION_QUEUE", "COMPLETED_COMPACTIONS"}
+)
+"""Tables that some metastores lack. Without any other, a table's class could come out wrong."""
+
+# BIT in MySQL (a raw byte, a literal or hex), boolean in PostgreSQL, NUMBER(1) in Oracle, and what exports make of them.
+_TRUE = ["\x01", "1", "0x01", "0x1", "b'1'", "t", "true", "y", "yes"]
+_FALSE = ["\x00", "0", "0x00", "0x0", "b'0'", "f", "false", "n", "no", "", " "]
+
+
+class Unusable(Exception):
+    """Why a source cannot be used, as a clause. Its reader adds the source's name and the next action."""
+
+
+def lacking(table: str, columns: Iterable[str]) -> list[str]:
+    """The needed columns that are not among those found."""
+    found = {*columns, *LATER_COLUMNS}
+    return [column for column in COLUMNS[table] if column not in found]
+
+
+def empty(table: str) -> pa.Table:
+    return pa.schema(COLUMNS[table].items()).empty_table()
+
+
+def conform(table: str, rows: pa.Table) -> pa.Table:
+    """Give rows that were read as text, bytes or the right types exactly the columns of `COLUMNS[table]`."""
+    columns = {}
+    for name, kind in COLUMNS[table].items():
+        if name not in rows.column_names:
+            columns[name] = pa.nulls(len(rows), kind)
+            continue
+        try:
+            columns[name] = _convert(rows[name], kind)
+        except pa.ArrowInvalid as error:
+            # Arrow's own message quotes the value, which may be a secret.
+            wanted = "UTF-8 text" if kind in (TEXT, REPEATED) else "a truth value" if kind == FLAG else "a whole number"
+            raise Unusable(f"{table}.{name} holds a value that is not {wanted}") from error
+    return pa.table(columns)
+
+
+def _convert(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    if values.type == kind:
+        return values
+    if kind == REPEATED:
+        return pc.dictionary_encode(values).cast(kind)
+    if kind == FLAG:
+        words = pc.ascii_lower(values.cast(TEXT)).fill_null("")
+        if pc.index_in(words, pa.array(_TRUE + _FALSE)).null_count:
+            raise pa.ArrowInvalid
+        return pc.is_in(words, pa.array(_TRUE))
+    return values.cast(kind)
