@@ -1,0 +1,118 @@
+"""CSV as people exchange it through Excel and LibreOffice."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import open_bytes
+
+MAX_BYTES = 200_000_000
+"""The tables file of 100,000 tables is about 25 MB."""
+_MAX_TITLE_ROWS = 50
+_SEPARATORS = ",;\t|"
+_BLANKS = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
+_END = "\x00"
+
+# Where lists are separated by semicolons, a spreadsheet starts a new cell at one even between our quotes.
+_CELL_START = r"""((?:^|[;\t\r\n])(?:[^\S\t\r\n]|")*)"""
+_SIGN = re.compile(r"[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_UNPROTECTED = re.compile(f"{_CELL_START}(?='*{_SIGN.pattern})")
+_PROTECTED = re.compile(f"{_CELL_START}'(?='*{_SIGN.pattern})")
+
+
+def protect(text: str) -> str:
+    """A cell that no spreadsheet runs as a formula. Reading it back gives the same text."""
+    return _UNPROTECTED.sub(r"\1'", text) if _SIGN.search(text) else text
+
+
+def cell_text(cell: str) -> str:
+    """What was meant by a cell: without stray blanks, or the apostrophes of `protect`."""
+    cell = cell.strip(_BLANKS)
+    return _PROTECTED.sub(r"\1", cell) if "'" in cell else cell
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: list[list[str]]
+    """The rows above the header."""
+    header: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+    """Those that are not empty, numbered as a spreadsheet shows them, and at least as wide as the header."""
+
+    def position(self, column: str) -> int:
+        return _keys(self.header).index(column)
+
+
+def read_sheet(path: Path, columns: Sequence[str]) -> Sheet:
+    """Find the row that names all of `columns`. It also settles the separator."""
+    text = _read_text(path)
+    for separator in _SEPARATORS:
+        records = _records(text, separator, path)
+        title: list[list[str]] = []
+        try:
+            for _, cells in islice(records, _MAX_TITLE_ROWS):
+                keys = _keys(cells)
+                if set(columns) <= set(keys):
+                    break
+                title.append(cells)
+            else:
+                continue
+        except UserError:  # quotes pair up differently under the wrong separator
+            continue
+        if twice := [column for column in columns if keys.count(column) > 1]:
+            raise UserError(f"{path} has two columns called {twice[0]}. Rename the one that is not meant.")
+        return Sheet(title, [cell_text(cell) for cell in cells], _filled(records, len(cells)))
+    raise UserError(
+        f"{path} has no header row with the columns {', '.join(columns)}. "
+        "Put those names above the data, each in a cell of its own."
+    )
+
+
+def _keys(cells: Sequence[str]) -> list[str]:
+    return [cell.strip(_BLANKS).lower() for cell in cells]
+
+
+def _read_text(path: Path) -> str:
+    with open_bytes(path) as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise UserError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Keep only the rows with answers.")
+    wrong_kind = UserError(
+        f"{path} is not a CSV file in UTF-8. Open it in the spreadsheet and save it as 'CSV UTF-8' "
+        "(in LibreOffice: Text CSV, character set UTF-8)."
+    )
+    if b"\x00" in content:  # a workbook, or UTF-16
+        raise wrong_kind
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise wrong_kind from error
+
+
+def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    # A quote that is never closed swallows the rest of the file, and with it the line that we add.
+    lines = chain(io.StringIO(text, newline=""), [_END])
+    number = 0
+    try:
+        for number, cells in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1):
+            if cells == [_END]:
+                return
+            if cells and cells[-1].endswith(_END):
+                raise UserError(f'{path} row {number} opens a quote (") and never closes it. Close or remove it.')
+            yield number, cells
+    except csv.Error as error:
+        raise UserError(
+            f"{path} row {number + 1} has a cell of over {csv.field_size_limit():,} characters. "
+            'Look there for a quote (") that is never closed.'
+        ) from error
+
+
+def _filled(records: Iterator[tuple[int, list[str]]], width: int) -> Iterator[tuple[int, list[str]]]:
+    for number, cells in records:
+        if any(cell.strip(_BLANKS) for cell in cells):
+            yield number, cells + [""] * (width - len(cells))

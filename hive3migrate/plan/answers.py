@@ -1,0 +1,75 @@
+"""The files that people fill in: decisions and teams.
+
+Both are told by the names of their columns, and other columns are ignored. A later format may add columns but never
+change what these mean, so that a file written today opens in every release.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.spreadsheet import cell_text, read_sheet
+from hive3migrate.plan.model import Decision, Team
+
+DECISION_COLUMNS = ("table", "decision", "reason", "approver")
+_TEAM_COLUMNS = ("pattern", "team")
+_CHOICES = "crud, insert_only, external, external_purge, leave, vouch, or accept FINDING-ID"
+_FAULTS_SHOWN = 10
+
+
+def read_decisions(paths: Sequence[Path]) -> tuple[Decision, ...]:
+    """Every answered row of these files. What a decision means is for the planner to judge."""
+    paths = list({path.resolve(): path for path in paths}.values())
+    names = Counter(path.name for path in paths)  # owners often hand back files of one name
+    decisions = []
+    faults = []
+    for path in paths:
+        for number, row in _rows(path, DECISION_COLUMNS):
+            if not (row["decision"] or row["reason"] or row["approver"]):
+                continue
+            origin = f"{path.name if names[path.name] == 1 else path} row {number}"
+            if fault := _missing(origin, row["table"], row):
+                faults.append(fault)
+            decisions.append(Decision(**row | {"table": _unquoted(row["table"])}, origin=origin))
+    _refuse(faults, f"Each answer needs a table, a decision, a reason and an approver. A decision is {_CHOICES}.")
+    return tuple(decisions)
+
+
+def read_teams(path: Path) -> tuple[Team, ...]:
+    """The patterns in the file's order."""
+    rows = list(_rows(path, _TEAM_COLUMNS))
+    faults = [fault for number, row in rows if (fault := _missing(f"{path} row {number}", row["pattern"], row))]
+    _refuse(faults, "Each row needs a pattern, such as sales.*, and a team.")
+    return tuple(Team(pattern=_unquoted(row["pattern"]), team=row["team"]) for _, row in rows)
+
+
+def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    sheet = read_sheet(path, columns)
+    positions = {column: sheet.position(column) for column in columns}
+    for number, cells in sheet.rows:
+        row = {column: cell_text(cells[position]) for column, position in positions.items()}
+        repeats_header = all(text.lower() == column for column, text in row.items())
+        if repeats_header or not any(row.values()) or row[columns[0]].startswith("#"):
+            continue
+        if any(map(cell_text, cells[len(sheet.header) :])):
+            raise UserError(
+                f"{path} row {number} has more cells than the header, so its columns may have slipped. "
+                'Put quotes (") around any text that holds the separator, or give the extra column a heading.'
+            )
+        yield number, row
+
+
+def _unquoted(name: str) -> str:
+    return name.replace("`", "")
+
+
+def _missing(origin: str, subject: str, row: dict[str, str]) -> str | None:
+    empty = [column for column, text in row.items() if not text]
+    return f"{origin}{f' ({subject})' if subject else ''} has no {' and no '.join(empty)}." if empty else None
+
+
+def _refuse(faults: Sequence[str], advice: str) -> None:
+    if faults:
+        more = [f"{len(faults) - _FAULTS_SHOWN:,} more rows are incomplete."] if len(faults) > _FAULTS_SHOWN else []
+        raise UserError("\n".join([*faults[:_FAULTS_SHOWN], *more, advice]))

@@ -1,0 +1,19 @@
+"""Counts and sizes as people read them."""
+
+
+def number(amount: int) -> str:
+    return f"{amount:,}"
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    """Such as `1 table` and `1,200 tables`."""
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def size(amount: int) -> str:
+    """In powers of 1,024, as `hdfs dfs -du -h` counts."""
+    if amount < 1024:
+        return count(amount, "byte")
+    power = min((amount.bit_length() - 1) // 10, 5)
+    tenths = (amount * 20 // 1024**power + 1) // 2
+    return f"{tenths // 10}.{tenths % 10} {'KMGTP'[power - 1]}iB"

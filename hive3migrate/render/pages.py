@@ -1,0 +1,26 @@
+"""What the HTML pages share: the templates of reports/, with everything from the cluster escaped."""
+
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
+
+from hive3migrate.render.amounts import count, number, size
+
+_ROOT = files("hive3migrate.reports")
+
+
+def _read(name: str) -> str:
+    return _ROOT.joinpath(name).read_text(encoding="utf-8")
+
+
+@cache
+def environment() -> Environment:
+    """A page extends `page.html.j2`. `asset(NAME)` is a style sheet or script of reports/, to put inline."""
+    pages = Environment(
+        loader=FunctionLoader(_read), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    pages.filters.update(number=number, size=size, counted=count)
+    pages.globals["asset"] = lambda name: Markup(_read(name))
+    return pages

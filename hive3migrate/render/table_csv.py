@@ -1,0 +1,146 @@
+"""The spreadsheet of all tables, which owners answer in. Writing it again keeps what they typed."""
+
+import csv
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TextIO
+
+from hive3migrate.common.atomic import replacing
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.spreadsheet import Sheet, cell_text, protect, read_sheet
+from hive3migrate.plan.answers import DECISION_COLUMNS
+from hive3migrate.plan.model import Plan, TablePlan
+
+# The columns to fill in come early, so that they are on the owner's first screen.
+_BEFORE = ("table", "today", "outcome", "why")
+_ANSWERS = DECISION_COLUMNS[1:]
+_AFTER = (
+    *("one_way", "blockers", "findings", "decided", "forecast", "rule", "database", "team", "owner"),
+    *("directory_owners", "format", "partitions", "files", "bytes", "location", "moves_to", "comment"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Typed:
+    """What people added to an earlier tables file."""
+
+    columns: tuple[str, ...] = ()
+    """The headings of their own columns."""
+    rows: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
+    """For each text of the `table` column: decision, reason, approver, and then their own columns."""
+    warnings: tuple[str, ...] = ()
+
+
+NOTHING_TYPED = Typed()
+
+
+def keep_typed(path: Path, *, applied: Sequence[Path] = ()) -> Typed:
+    """Gather what was typed into the tables file at `path`, for `write_tables` to carry over.
+
+    A file that cannot be carried over whole is copied aside first. `applied` are the plan's decisions files.
+    """
+    if not path.is_file() or not path.stat().st_size:
+        return NOTHING_TYPED
+    try:
+        sheet = read_sheet(path, DECISION_COLUMNS)
+        typed = _typed(sheet)
+    except UserError as error:
+        copy = _copy_aside(path)
+        return Typed(warnings=(f"The earlier {path.name} is kept as {copy}, since it could not be read: {error}",))
+    warnings = []
+    if any(cell_text(cell) for row in sheet.title for cell in row):
+        warnings.append(f"The earlier {path.name} has text above its header, so it is kept as {_copy_aside(path)}.")
+    answers = sum(bool(cells[0]) for rows in typed.rows.values() for cells in rows)
+    if answers and path.resolve() not in {other.resolve() for other in applied}:
+        warnings.append(
+            f"{path} has a decision typed into {answers:,} of its rows. They are kept there, but this plan did not "
+            f"read them: add --decisions {path}"
+        )
+    return replace(typed, warnings=tuple(warnings))
+
+
+def _typed(sheet: Sheet) -> Typed:
+    keys = [heading.lower() for heading in sheet.header]
+    ours = {keys.index(column) for column in (*_BEFORE, *_ANSWERS, *_AFTER) if column in keys}
+    positions = [*map(sheet.position, _ANSWERS), *(n for n in range(len(keys)) if n not in ours)]
+    name_at = sheet.position("table")
+    today_at = keys.index("today") if "today" in keys else None
+    rows: dict[str, list[Sequence[str]]] = {}
+    width = len(positions)
+    for _, cells in sheet.rows:
+        added = [cell_text(cell) for cell in [cells[n] for n in positions] + cells[len(keys) :]]
+        written_by_us = today_at is not None and cells[today_at]
+        if any(added) or not written_by_us:
+            rows.setdefault(cell_text(cells[name_at]), []).append(added)
+            width = max(width, len(added))
+    headings = [sheet.header[n] for n in positions[len(_ANSWERS) :]] + [""] * (width - len(positions))
+    return Typed(columns=tuple(headings), rows=rows)
+
+
+def _copy_aside(path: Path) -> Path:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise UserError(
+            f"Cannot read {path}, which may hold answers: {error.strerror}. Close it in the spreadsheet, or move it."
+        ) from error
+    copy = path.with_name(f"{path.stem}.kept-{hashlib.sha256(content).hexdigest()[:8]}{path.suffix}")
+    with replacing([copy]) as (draft,):
+        draft.write_bytes(content)
+    return copy
+
+
+def write_tables(plan: Plan, file: TextIO, typed: Typed = NOTHING_TYPED) -> None:
+    """`file` is UTF-8, and opened with `newline=""`."""
+    file.write("\ufeff")  # without it Excel takes the file for the locale's own encoding
+    writer = csv.writer(file)
+    writer.writerow([*_BEFORE, *_ANSWERS, *_AFTER, *map(protect, typed.columns)])
+    width = len(_ANSWERS) + len(typed.columns)
+    unanswered = [[""] * width]
+    waiting = {
+        name: [[*map(protect, cells), *[""] * (width - len(cells))] for cells in rows]
+        for name, rows in typed.rows.items()
+    }
+    split = len(_ANSWERS)
+    for table in plan.tables:
+        before, after = _cells(plan, table)
+        for added in waiting.pop(table.name, unanswered):
+            writer.writerow([*before, *added[:split], *after, *added[split:]])
+    for name, rows in waiting.items():  # patterns, notes, and tables that are gone
+        for added in rows:
+            writer.writerow(
+                [protect(name), *[""] * (len(_BEFORE) - 1), *added[:split], *[""] * len(_AFTER), *added[split:]]
+            )
+
+
+def _cells(plan: Plan, table: TablePlan) -> tuple[Sequence[object], Sequence[object]]:
+    """The cells under `_BEFORE` and under `_AFTER`."""
+    decisions = (plan.options.decisions[position] for position in table.decisions)
+    decided = " | ".join(f"{one.decision}: {one.reason} ({one.approver})" for one in decisions)
+    before = (protect(table.name), table.today, table.outcome, plan.rules[table.rule].title)
+    after = (
+        "yes" if any(step.one_way for step in table.steps) else "no",
+        " ".join([finding.id for finding in table.findings if finding.blocks]),
+        " ".join([finding.id for finding in table.findings]),
+        _text(decided),
+        table.forecast,
+        table.rule,
+        protect(table.database),
+        _text(table.team),
+        _text(table.owner),
+        _text(" ".join(table.directory_owners)),
+        _text(table.format),
+        table.partitions,
+        table.files,
+        table.bytes,
+        _text(table.location),
+        _text(table.moves_to),
+        _text(table.comment),
+    )
+    return before, after
+
+
+def _text(text: str | None) -> str:
+    return protect(text.replace("\x00", " ")) if text else ""
