@@ -1,0 +1,203 @@
+"""The upgrade night, stage by stage, with the commands to type."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from hive3migrate.plan.model import Phase, Plan, Step
+from hive3migrate.render.amounts import count, size
+from hive3migrate.render.outputs import Outputs
+
+VARIABLES = {
+    "HIVE": "HiveServer2, as a beeline URL: jdbc:hive2://host:10000",
+    "WEBHDFS": "The NameNode: webhdfs://host:50070 (the port becomes 9870 on Hadoop 3 unless the site keeps it)",
+    "METASTORE": "What scan reads: the metastore's database, such as mysql://user@host/hive, or the same URL as HIVE",
+}
+"""The shell variables that the commands use."""
+
+_NOUNS = {
+    "compact": ("major compaction", None),
+    "drop-index": ("index to drop", "indexes to drop"),
+    "convert": ("conversion", None),
+    "mkdir": ("directory to make", "directories to make"),
+    "rename": ("rename", None),
+    "stamp": ("table to stamp with the new bucket hash", "tables to stamp with the new bucket hash"),
+    "rewrite": ("bucketed table to rewrite", "bucketed tables to rewrite"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    id: str
+    title: str
+    text: str
+    work: tuple[str, ...] = ()
+    """Amounts, such as `3 major compactions, reading 1.2 GiB`."""
+    commands: tuple[str, ...] = ()
+    """Shell lines, to run in the plan's folder with `VARIABLES` set."""
+    by_hand: tuple[str, ...] = ()
+    """What a site that does not use `apply` runs in place of `commands`."""
+    way_back: str
+    point_of_no_return: bool = False
+
+
+def work(steps: Iterable[Step]) -> tuple[str, ...]:
+    """How much some steps come to, kind by kind."""
+    numbers: Counter[str] = Counter()
+    sizes: Counter[str] = Counter()
+    unsized = set()
+    for step in steps:
+        kind = "repeat" if step.repeats else step.kind
+        numbers[kind] += 1
+        sizes[kind] += step.bytes or 0
+        if step.bytes is None:
+            unsized.add(kind)
+    lines = []
+    for kind, nouns in (_NOUNS | {"repeat": ("early conversion said again", "early conversions said again")}).items():
+        if numbers[kind]:
+            amount = f", reading {'at least ' if kind in unsized else ''}{size(sizes[kind])}" if sizes[kind] else ""
+            lines.append(count(numbers[kind], *nouns) + amount)
+    return tuple(lines)
+
+
+def runbook(plan: Plan, outputs: Outputs) -> list[Stage]:
+    return [*_before_upgrade(plan, outputs), _upgrade(plan), *_after_upgrade(plan, outputs)]
+
+
+def _before_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
+    saved = _word(outputs.plan)
+    undo = f'hive3migrate apply {saved} --phase undo --metastore "$HIVE" --files "$WEBHDFS"'
+    return [
+        Stage(
+            id="freeze",
+            title="Freeze and back up",
+            text="Stop every job that writes to Hive or to its directories, streaming ingest included, and keep them "
+            "stopped until the last check. Leave Hive and its compactor running. Dump the metastore's database, and "
+            "take an HDFS snapshot of the warehouse and of every other directory that holds a table.",
+            way_back="Start the jobs again.",
+        ),
+        Stage(
+            id="diff",
+            title="Check that the plan still fits",
+            text="If diff names a table, plan again and have the change approved. Keep this scan: the last check "
+            "compares partitions and files with it.",
+            work=(count(len(plan.tables), "table"),),
+            commands=(_scan(plan, "freeze.zip"), f"hive3migrate diff {saved} freeze.zip"),
+            way_back="It only reads.",
+        ),
+        Stage(
+            id="checksums",
+            title="Take row checksums (optional)",
+            text="Hive reads every row, with at least one job for each table. If the window is too short for that, "
+            "add --table with the tables that matter most, here and in the last check.",
+            work=_reading(plan),
+            commands=(f'hive3migrate verify {saved} freeze.zip --rows-only --metastore "$HIVE"',),
+            way_back="It only reads.",
+        ),
+        Stage(
+            id="before-upgrade",
+            title="Prepare the tables on the old Hive",
+            text="No UPDATE, DELETE or MERGE may follow a compaction: the new Hive would read its table wrongly, with "
+            "no error.",
+            work=_work(plan, "before-upgrade"),
+            commands=(_apply(plan, outputs, "before-upgrade"),),
+            by_hand=(f'beeline -u "$HIVE" -f {_word(outputs.before_upgrade)}',),
+            way_back=f"`{undo}`, or by hand {outputs.undo.name}. A compaction changes no row and needs no undoing. "
+            "A dropped index has to be created and built again.",
+        ),
+        Stage(
+            id="files",
+            title="Rename files and make directories",
+            text="Run it as the HDFS superuser. Nothing is deleted or overwritten.",
+            work=_work(plan, "files"),
+            commands=(_apply(plan, outputs, "files"),),
+            by_hand=(f"bash {_word(outputs.files)}",),
+            way_back=f"The same undo, or by hand `bash {_word(outputs.files)} --undo`. New directories stay.",
+        ),
+        Stage(
+            id="gate",
+            title="Pass the gate",
+            text="Do what it lists, scan again and rerun it, until it exits 0. Do not upgrade before that.",
+            commands=(_scan(plan, "gate.zip"), f"hive3migrate verify {saved} gate.zip --phase before-upgrade"),
+            way_back="It only reads. This is the last moment at which the undo gives back the old cluster.",
+        ),
+    ]
+
+
+def _upgrade(plan: Plan) -> Stage:
+    text = f"Dump the metastore's database once more, then upgrade to {plan.target_title} as its makers describe."
+    amounts: tuple[str, ...] = ()
+    if plan.has("converts_by_itself"):
+        text += " The upgrade runs the vendor's tool, which converts every table that is still a plain managed one."
+        amounts = (
+            count(sum(table.moves_to is not None for table in plan.tables), "table") + " for the tool to move",
+            count(sum(table.changes_owner for table in plan.tables), "table") + f" given to {plan.options.hive_user}",
+        )
+    elif not plan.has("migration_tool"):
+        text += f" {plan.traits['migration_tool'].note}"
+    return Stage(
+        id="upgrade",
+        title="Upgrade Hive",
+        text=text,
+        work=amounts,
+        way_back="Only by restoring the old software, the metastore's dump and the HDFS snapshots together.",
+        point_of_no_return=True,
+    )
+
+
+def _after_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
+    steps = [step for _, step in plan.steps("after-upgrade")]
+    reversible = sum(bool(step.undo) and step.undo_on == "new" for step in steps)
+    one_way = sum(any(s.one_way and s.phase == "after-upgrade" for s in table.steps) for table in plan.tables)
+    return [
+        Stage(
+            id="after-upgrade",
+            title="Convert the tables on the new Hive",
+            text="A table that fails does not stop `apply`. Put its cause right and run the same command again.",
+            work=_work(plan, "after-upgrade"),
+            commands=(_apply(plan, outputs, "after-upgrade"),),
+            by_hand=(f'beeline -u "$HIVE" -f {_word(outputs.after_upgrade)}',),
+            way_back=f"The undo reverses {count(reversible, 'conversion')} on the new Hive. "
+            f"This stage changes {count(one_way, 'table')} for good.",
+        ),
+        Stage(
+            id="verify",
+            title="Verify, and lift the freeze",
+            text=f"When it exits 0, attach {outputs.beside('verify.html').name} to the ticket and start the jobs. "
+            "Leave out --rows and --metastore if no checksums were taken.",
+            work=_reading(plan),
+            commands=(
+                _scan(plan, "after.zip"),
+                f"hive3migrate verify {_word(outputs.plan)} after.zip --phase after-upgrade --baseline freeze.zip "
+                '--rows --metastore "$HIVE"',
+            ),
+            way_back="It only reads. Once jobs write again, restoring the backups loses what they wrote.",
+        ),
+    ]
+
+
+def _work(plan: Plan, phase: Phase) -> tuple[str, ...]:
+    return work(step for _, step in plan.steps(phase)) or ("nothing to do",)
+
+
+def _reading(plan: Plan) -> tuple[str, ...]:
+    sizes = [t.bytes for t in plan.tables if t.today not in ("view", "index") and t.outcome != "out_of_scope"]
+    at_least = "at least " if None in sizes else ""
+    return (f"{count(len(sizes), 'table')}, reading {at_least}{size(sum(filter(None, sizes)))}",)
+
+
+def _scan(plan: Plan, out: str) -> str:
+    narrowed = "".join(f" --database {shlex.quote(pattern)}" for pattern in plan.basis.database_patterns)
+    return f'hive3migrate scan --metastore "$METASTORE" --files "$WEBHDFS"{narrowed} --out {out}'
+
+
+def _apply(plan: Plan, outputs: Outputs, phase: Phase) -> str:
+    consent = " --allow-one-way" if any(step.one_way for _, step in plan.steps(phase)) else ""
+    return f'hive3migrate apply {_word(outputs.plan)} --phase {phase} --metastore "$HIVE" --files "$WEBHDFS"{consent}'
+
+
+def _word(path: Path) -> str:
+    """The file's name as one shell word that no program takes for a flag."""
+    return shlex.quote(f"./{path.name}" if path.name.startswith("-") else path.name)
