@@ -1,0 +1,171 @@
+"""The wire under a HiveServer2 session: a socket or HTTP, with TLS and a login.
+
+PyHive's own transports have no time limit, no TLS in binary mode, a fixed HTTP path, and do not verify certificates.
+"""
+
+import base64
+import getpass
+import http.client
+import io
+import select
+import socket
+import ssl
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from thrift.transport.TSocket import TSocket
+from thrift.transport.TTransport import TBufferedTransport, TTransportBase
+from thrift_sasl import TSaslClientTransport
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.remote import kerberos
+from hive3migrate.remote.hiveserver_errors import ConnectionLost
+from hive3migrate.remote.hiveserver_url import HiveUrl
+from hive3migrate.remote.truststore import tls_context
+
+# An idle server holds a request for a statement's status for up to five seconds.
+_SHORTEST_READ_LIMIT = 7.0
+_LONGEST_CONNECT = 20.0
+
+
+def credentials(url: HiveUrl, access: Access) -> tuple[str, str]:
+    user = url.session.get("user") or access.user or getpass.getuser()
+    # A server with no authentication still refuses an empty password.
+    return user, url.session.get("password") or access.password or "anonymous"
+
+
+def open_transport(url: HiveUrl, access: Access) -> Any:
+    """Connect to the URL's first address. Raises what the socket, TLS and Thrift raise."""
+    if url.says("transportMode", "http"):
+        return _HttpTransport(url, access)
+    address = url.addresses[0]
+    wire = TSocket(address.host, address.port)
+    principal = url.session.get("principal")
+    if url.says("auth", "noSasl"):
+        transport = TBufferedTransport(wire, rbuf_size=1 << 16)
+    elif principal:
+        sasl = kerberos.GssapiSasl(principal, address.host, url.session.get("saslqop"))
+        transport = TSaslClientTransport(lambda: sasl, "GSSAPI", wire)
+    else:
+        transport = TSaslClientTransport(lambda: _PlainSasl(*credentials(url, access)), "PLAIN", wire)
+    wire.setHandle(_connect(url, access))
+    if isinstance(transport, TSaslClientTransport):
+        try:
+            transport.open()
+        except BaseException:
+            wire.close()
+            raise
+    return transport
+
+
+def _connect(url: HiveUrl, access: Access) -> socket.socket:
+    address = url.addresses[0]
+    context = _context(url, access)
+    plain = socket.create_connection((address.host, address.port), min(access.timeout, _LONGEST_CONNECT))
+    plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    plain.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    connection = context.wrap_socket(plain, server_hostname=address.host) if context else plain
+    connection.settimeout(max(access.timeout, _SHORTEST_READ_LIMIT))
+    return connection
+
+
+def _context(url: HiveUrl, access: Access) -> ssl.SSLContext | None:
+    if not url.says("ssl", "true"):
+        return None
+    if url.says("twoWay", "true"):
+        raise UserError("Client certificates (twoWay=true) are not supported. Scan the metastore's database instead.")
+    # The flag comes first: it is how a user gets past a store that only Java reads.
+    store = url.session.get("ssltruststore")
+    return tls_context(access.ca_file or (Path(store) if store else None))
+
+
+class _PlainSasl:
+    """RFC 4616, in the shape that thrift_sasl calls."""
+
+    def __init__(self, user: str, password: str) -> None:
+        self._login = f"\0{user}\0{password}".encode()
+
+    def start(self, mechanism: str) -> tuple[bool, str, bytes]:
+        return True, mechanism, self._login
+
+    def step(self, challenge: bytes) -> tuple[bool, bytes]:
+        return True, b""
+
+    def encode(self, message: bytes) -> tuple[bool, bytes]:
+        return True, message
+
+
+class _HttpTransport(TTransportBase):  # type: ignore[misc]
+    """One POST for each Thrift call. It logs in once, and then lives on the server's cookie, as beeline does."""
+
+    def __init__(self, url: HiveUrl, access: Access) -> None:
+        self._url, self._access, self._address = url, access, url.addresses[0]
+        self._path = "/" + quote(url.session.get("httppath", "cliservice").lstrip("/"), safe="/%")
+        self._http = http.client.HTTPConnection(self._address.host, self._address.port)
+        self._cookies: dict[str, str] = {}
+        self._request, self._reply = io.BytesIO(), io.BytesIO()
+
+    def write(self, data: bytes) -> None:
+        self._request.write(data)
+
+    def read(self, size: int) -> bytes:
+        return self._reply.read(size)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def flush(self) -> None:
+        body, self._request = self._request.getvalue(), io.BytesIO()
+        had_cookies = bool(self._cookies)
+        status, reply = self._post(body, log_in=not had_cookies)
+        if status == 401 and had_cookies:
+            self._cookies.clear()
+            status, reply = self._post(body, log_in=True)
+        if status != 200:
+            raise self._refusal(status)
+        self._reply = io.BytesIO(reply)
+
+    def _post(self, body: bytes, *, log_in: bool) -> tuple[int, bytes]:
+        headers = {"Content-Type": "application/x-thrift", "Accept": "application/x-thrift", "X-XSRF-HEADER": "true"}
+        headers |= self._url.prefixed("http.header.")
+        if cookies := self._url.prefixed("http.cookie.") | self._cookies:
+            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
+        principal = self._url.session.get("principal")
+        if not principal:
+            headers["Authorization"] = "Basic " + base64.b64encode(self._login().encode()).decode()
+        elif log_in:
+            headers["Authorization"] = kerberos.negotiate_header(principal, self._address.host)
+        # A gateway may have closed the connection while it was idle, which makes it readable.
+        if self._http.sock is None or select.select([self._http.sock], [], [], 0)[0]:
+            self._http.close()
+            self._http.sock = _connect(self._url, self._access)
+        self._http.request("POST", self._path, body, headers)
+        reply = self._http.getresponse()
+        for cookie in reply.headers.get_all("Set-Cookie", []):
+            name, _, value = cookie.partition(";")[0].partition("=")
+            self._cookies[name.strip()] = value
+        return reply.status, reply.read()
+
+    def _login(self) -> str:
+        return ":".join(credentials(self._url, self._access))
+
+    def _refusal(self, status: int) -> UserError:
+        where = f"HiveServer2 at {self._address}"
+        if status in (401, 403):
+            return UserError(f"{where} refused the login (HTTP {status}). {login_advice(self._url, self._access)}")
+        if status in (502, 503, 504):
+            return ConnectionLost(f"{where} is not available (HTTP {status}). Check the server behind the gateway.")
+        return UserError(
+            f"{where} answered HTTP {status} for the path {self._path}. Check httpPath and the port in the URL: "
+            "the path is cliservice for HiveServer2 itself, and gateway/TOPOLOGY/hive for Knox."
+        )
+
+
+def login_advice(url: HiveUrl, access: Access) -> str:
+    if url.session.get("principal"):
+        return "Check principal= in the URL, your ticket (klist), and that this host's clock is right."
+    user, password = credentials(url, access)
+    check = "Give the password" if password == "anonymous" else "Check the password"
+    return f"{check} of user {user}. If the server uses Kerberos, add ;principal=hive/_HOST@REALM to the URL."

@@ -1,0 +1,125 @@
+"""Beeline's URL: jdbc:hive2://HOST:PORT,.../DATABASE;SESSION_VARIABLES?HIVE_SETTINGS#HIVE_VARIABLES."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from hive3migrate.common.errors import UserError
+
+_URL = re.compile(
+    r"(?:jdbc:)?hive2://(?P<hosts>[^/;?#]*)(?:/(?P<database>[^;?#]*))?"
+    r"(?P<session>;[^?#]*)?(?:\?(?P<settings>[^#]*))?(?:#(?P<variables>.*))?",
+    re.IGNORECASE | re.DOTALL,
+)
+_HOST = re.compile(
+    r"(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<name>[\w-]{1,63}(?:\.[\w-]{1,63})*\.?))(?::(?P<port>[0-9]{1,5}))?"
+)
+_EXAMPLE = "jdbc:hive2://HOST:10000/default"
+# Older names of session variables, which beeline still takes, some of them among the Hive settings.
+_OLD_NAMES = {
+    "hive.server2.transport.mode": "transportmode",
+    "hive.server2.thrift.http.path": "httppath",
+    "sasl.qop": "saslqop",
+}
+_CHOICES = {
+    "transportMode": ("binary", "http"),
+    "ssl": ("true", "false"),
+    "saslQop": ("auth", "auth-int", "auth-conf"),
+    "auth": ("noSasl", "none", "plain", "ldap", "custom", "pam", "kerberos"),
+    "serviceDiscoveryMode": ("none", "zooKeeper"),
+}
+# What a server publishes in ZooKeeper, and the session variable that each stands for.
+_PUBLISHED = {
+    **_OLD_NAMES,
+    "hive.server2.thrift.sasl.qop": "saslqop",
+    "hive.server2.use.ssl": "ssl",
+}
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HiveUrl:
+    addresses: tuple[Address, ...]
+    database: str
+    session: Mapping[str, str] = field(repr=False)
+    """Session variables, by their names in lower case."""
+    settings: Mapping[str, str] = field(repr=False)
+    variables: Mapping[str, str] = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        """Safe to show and to store: it leaves out every part that can hold a password."""
+        return f"jdbc:hive2://{','.join(map(str, self.addresses))}/{self.database}".rstrip("/")
+
+    def each_address(self) -> list["HiveUrl"]:
+        return [replace(self, addresses=(address,)) for address in self.addresses]
+
+    def says(self, variable: str, value: str) -> bool:
+        return self.session.get(variable.lower(), "").lower() == value.lower()
+
+    def prefixed(self, prefix: str) -> dict[str, str]:
+        return {key.removeprefix(prefix): value for key, value in self.session.items() if key.startswith(prefix)}
+
+
+def parse_url(text: str) -> HiveUrl:
+    """No error repeats the URL, or a value of it, since a misplaced password can be anywhere."""
+    parts = _URL.fullmatch(text.strip().strip("'\""))
+    if not parts:
+        raise UserError(f"That is not a HiveServer2 URL. Give the one that works in beeline, such as {_EXAMPLE}.")
+    if "@" in parts["hosts"]:
+        raise UserError("A HiveServer2 URL takes no user before the host. Add ;user=NAME at its end instead.")
+    settings = _pairs(parts["settings"])
+    session = {_OLD_NAMES[key]: settings.pop(key) for key in list(settings) if key in _OLD_NAMES}
+    session |= {_OLD_NAMES.get(key.lower(), key.lower()): value for key, value in _pairs(parts["session"]).items()}
+    for variable, choices in _CHOICES.items():
+        if session.get(variable.lower(), choices[0]).lower() not in map(str.lower, choices):
+            raise UserError(f"In the HiveServer2 URL, {variable} must be one of: {', '.join(choices)}.")
+    database = (parts["database"] or "").strip()
+    if not re.fullmatch(r"\w*", database):
+        raise UserError(f"In the HiveServer2 URL, only a database name may follow the host, as in {_EXAMPLE};ssl=true.")
+    default_port = 2181 if session.get("servicediscoverymode", "").lower() == "zookeeper" else 10000
+    return HiveUrl(
+        addresses=tuple(_address(host, default_port) for host in parts["hosts"].split(",")),
+        database=database,
+        session=session,
+        settings=settings,
+        variables=_pairs(parts["variables"]),
+    )
+
+
+def discovered(url: HiveUrl, record: str) -> HiveUrl:
+    """The URL of the server that wrote this record in ZooKeeper: HOST:PORT in Hive 1.2, and its settings later."""
+    published = {key.lower(): value for key, value in _pairs(record).items()}
+    session = {_PUBLISHED[key]: value for key, value in published.items() if key in _PUBLISHED}
+    authentication = published.get("hive.server2.authentication", "").upper()
+    if authentication == "NOSASL":
+        session["auth"] = "noSasl"
+    # A user who gives a password means to use it, on a server that takes Kerberos too.
+    if "KERBEROS" in authentication and "password" not in url.session:
+        session["principal"] = published.get("hive.server2.authentication.kerberos.principal", "")
+    if published:
+        host = published.get("hive.server2.thrift.bind.host", "")
+        port = published.get("hive.server2.thrift.http.port") or published.get("hive.server2.thrift.port", "")
+        record = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    return replace(url, addresses=(_address(record, 10000),), session=session | dict(url.session))
+
+
+def _pairs(text: str | None) -> dict[str, str]:
+    pairs = (part.partition("=") for part in (text or "").split(";"))
+    return {key.strip(): value for key, equals, value in pairs if equals and key.strip()}
+
+
+def _address(text: str, default_port: int) -> Address:
+    found = _HOST.fullmatch(text.strip())
+    port = int(found["port"] or default_port) if found else 0
+    if not found or not 0 < port < 65536:
+        raise UserError(f"The HiveServer2 URL has no valid host and port. Write it as in {_EXAMPLE}.")
+    return Address(found["ipv6"] or found["name"], port)
