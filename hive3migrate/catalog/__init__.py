@@ -1,5 +1,6 @@
 """One reader for each kind of metastore source, all giving the same Arrow tables."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +8,30 @@ from pathlib import Path
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
-from hive3migrate.common.inputs import head
+from hive3migrate.common.inputs import head, not_utf8
 from hive3migrate.common.progress import Progress, silent
 
 __all__ = ["read_catalog"]
+
+_URL = re.compile(r"jdbc:|[a-z][\w+.-]*://", re.I)
+_HIVESERVER_URL = re.compile(r"(?:jdbc:)?hive2?:", re.I)
+# It may hold a password, so it is not repeated in a message as a file's name would be.
+_URL_WITHOUT_SCHEME = re.compile(r":.*@|://|password=|^[\w.-]+:\d+(?:/|$)", re.I)
+
+_UNPACK = "Unpack it, and give the file or folder inside. Only gzip is read as it is."
+_FOR_FILES = "Give it to --files, and the metastore to --metastore."
+_RESTORE = "Turn it into SQL with `pg_restore -f metastore.sql {path}`, and give that."
+_BINARY_KINDS = [
+    (rb"PGDMP|toc\.dat\0", "a pg_dump archive", _RESTORE),
+    (rb"PK\x03\x04", "a zip archive", f"If it is an inventory, give it to `plan`. Otherwise: {_UNPACK}"),
+    (rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b|(?s:.{257})ustar", "an archive", _UNPACK),
+    (rb"HDFSIMG1", "an HDFS image", "Convert it with `hdfs oiv -p Delimited`, and give the result to --files."),
+]
+_OTHER_TEXTS = [
+    (rb"(?:.*\n){0,20}?[-d][-rwxt]{9}\+? +[-\d]|Path\WReplication|/\t0\t", "a list of HDFS files", _FOR_FILES),
+    (rb"\s*<(?:\?xml|configuration)", "XML", "For hive-site.xml, set HIVE_CONF_DIR and leave --metastore out."),
+    (rb"(?i).*\b(?:TBL|DB|SD)_ID\W", "an export of one table", "Give the folder that holds all the exports."),
+]
 
 
 def read_catalog(
@@ -21,7 +42,63 @@ def read_catalog(
     progress: Progress = silent,
     checkpoint: Path | None = None,
 ) -> Catalog:
-    """Read the metastore from a URL, a file or a folder, with its secrets redacted."""
-    from hive3migrate.catalog.dump import read_dump
+    """Read the metastore from a URL, a file or a folder, with its secrets redacted.
 
-    return read_dump(Path(source), databases=databases, progress=progress)
+    `checkpoint` is a folder where a slow reader keeps finished work to resume from.
+    """
+    # Each reader is imported only when it is wanted: their libraries take longer to load than a small dump to read.
+    from hive3migrate.catalog.redact import redact
+
+    url = source.strip()
+    if _HIVESERVER_URL.match(url):
+        from hive3migrate.catalog.hiveserver import read_hiveserver
+
+        catalog = read_hiveserver(url, access=access, databases=databases, progress=progress, checkpoint=checkpoint)
+    elif _URL.match(url):
+        from hive3migrate.catalog.database import read_database
+
+        catalog = read_database(url, access=access, databases=databases, progress=progress)
+    else:
+        catalog = _read_path(source, databases, progress)
+    return redact(catalog)
+
+
+def _read_path(source: str, databases: Sequence[str], progress: Progress) -> Catalog:
+    from hive3migrate.catalog import dump
+
+    path = Path(source)
+    if _URL_WITHOUT_SCHEME.search(source) and not os.path.exists(source):  # noqa: PTH110 (never raises)
+        raise UserError(
+            "The metastore is neither a file nor a URL. A URL starts with its kind, as in "
+            "jdbc:hive2://HOST:10000 or mysql://USER@HOST/DATABASE."
+        )
+    if os.path.isdir(source):  # noqa: PTH112 (never raises)
+        if (path / "toc.dat").exists():
+            raise UserError(f"{path} is a pg_dump archive. {_RESTORE.format(path=path)}")
+        from hive3migrate.catalog.exports import read_exports
+
+        return read_exports(path, databases=databases, progress=progress)
+
+    start = head(path)
+    _refuse_any_of(_BINARY_KINDS, path, start)
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise not_utf8(path)
+    text = start.decode("utf-8-sig", errors="replace")
+    if dump.is_dump(text):
+        return dump.read_dump(path, databases=databases, progress=progress)
+
+    from hive3migrate.catalog import transcript
+
+    if transcript.is_transcript(text):
+        return transcript.read_transcript(path, databases=databases)
+    _refuse_any_of(_OTHER_TEXTS, path, start)
+    raise UserError(
+        f"{path} is neither a dump of the metastore's database nor a beeline transcript. "
+        f"Make a dump with {dump.HOW_TO_DUMP}."
+    )
+
+
+def _refuse_any_of(kinds: Sequence[tuple[bytes, str, str]], path: Path, start: bytes) -> None:
+    for signature, kind, action in kinds:
+        if re.match(signature, start):
+            raise UserError(f"{path} is {kind}. {action.format(path=path)}")

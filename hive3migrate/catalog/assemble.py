@@ -33,6 +33,9 @@ def assemble(found: Tables, *, source: Source, databases: Sequence[str] = (), de
     `denied` names those that the source has but may not read.
     """
     _check(found, source)
+    version = next(iter(found.get("VERSION", raw.empty("VERSION"))["SCHEMA_VERSION"].to_pylist()), None)
+    if version and version.startswith("4."):  # its schema drops the table
+        found.setdefault("IDXS", raw.empty("IDXS"))
     coverage, gaps = _coverage(found, denied)
     found |= {name: raw.empty(name) for name in raw.OPTIONAL_TABLES - found.keys()}
     gaps += _left_out(found["DBS"], found["TBLS"])
@@ -49,7 +52,7 @@ def assemble(found: Tables, *, source: Source, databases: Sequence[str] = (), de
     columns = dbs.select(["NAME", "DB_LOCATION_URI", "DB_MANAGED_LOCATION_URI", "OWNER_NAME"]).columns
     return Catalog(
         source=source,
-        hive_version=next(iter(found["VERSION"]["SCHEMA_VERSION"].to_pylist()), None),
+        hive_version=version,
         databases=pa.table([_blank_to_null(column) for column in columns], schema=model.DATABASES),
         tables=_tables(tbls, found),
         partitions=_partitions(tbls, found),
@@ -75,6 +78,11 @@ def _check(found: Tables, source: Source) -> None:
         )
     if len(pc.unique(found["TBLS"]["TBL_ID"])) < len(found["TBLS"]):
         raise UserError(f"{source.name} holds the same rows of TBLS twice. Give one export of one metastore.")
+    if any(name.isdigit() for name in pc.unique(found["COLUMNS_V2"]["TYPE_NAME"]).dictionary.to_pylist()):
+        raise UserError(
+            f"{source.name} has numbers in place of column types, as when Hive keeps its long texts in PostgreSQL's "
+            "large objects (HIVE-16667). Its table properties cannot be trusted either. Scan through HiveServer2."
+        )
 
 
 def _coverage(found: Tables, denied: Sequence[str]) -> tuple[dict[str, State], list[Gap]]:

@@ -46,8 +46,7 @@ _CLOSING = re.compile(b"|".join(b"(?P<%s>%s)" % (name.encode(), pair[1]) for nam
 
 _LOOKS_LIKE_DUMP = re.compile(
     r"^(?:-- (?:MySQL|MariaDB|PostgreSQL|phpMyAdmin) .*dump|/\*M?!\d{5}|SET (?:NAMES|FOREIGN_KEY_CHECKS|client_encoding)"
-    r"|(?:DROP TABLE IF EXISTS|CREATE TABLE(?: IF NOT EXISTS)?|INSERT INTO|LOCK TABLES) \S*\b"
-    r"(?:AUX_TABLE|BUCKETING_COLS|CDS|COLUMNS_V2|DBS|SDS|TBLS)\b)",
+    r"|\) ENGINE ?=|(?:INSERT INTO|LOCK TABLES) \S*\b(?:AUX_TABLE|BUCKETING_COLS|CDS|COLUMNS_V2|DBS|SDS|TBLS)\b)",
     re.I | re.M,
 )
 
@@ -115,7 +114,7 @@ def _read(statements: Statements) -> tuple[dict[str, _Database], bool]:
             columns = database.columns_of(table, copy["columns"])
             for text in statements.take_copy(copy[0]):
                 if columns:
-                    database.rows[table].append(dump_rows.read_tabbed(table, columns, text, null="\\N"))
+                    database.rows[table].append(dump_rows.read_copy(table, columns, text))
         else:
             text = statements.take_other()
             if create := _CREATE.match(text):

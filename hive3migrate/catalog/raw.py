@@ -83,7 +83,7 @@ OPTIONAL_TABLES = frozenset(
 )
 """Tables that some metastores lack. Without any other, a table's class could come out wrong."""
 
-# BIT in MySQL (a raw byte, a literal or hex), boolean in PostgreSQL, NUMBER(1) in Oracle, and what exports make of them.
+# BIT in MySQL (a raw byte, a literal or hex), boolean in PostgreSQL, NUMBER(1) in Oracle, and their exports.
 _TRUE = ["\x01", "1", "0x01", "0x1", "b'1'", "t", "true", "y", "yes"]
 _FALSE = ["\x00", "0", "0x00", "0x0", "b'0'", "f", "false", "n", "no", "", " "]
 
@@ -111,10 +111,10 @@ def conform(table: str, rows: pa.Table) -> pa.Table:
             continue
         try:
             columns[name] = _convert(rows[name], kind)
-        except pa.ArrowInvalid as error:
+        except pa.ArrowInvalid:
             # Arrow's own message quotes the value, which may be a secret.
             wanted = "UTF-8 text" if kind in (TEXT, REPEATED) else "a truth value" if kind == FLAG else "a whole number"
-            raise Unusable(f"{table}.{name} holds a value that is not {wanted}") from error
+            raise Unusable(f"{table}.{name} holds a value that is not {wanted}") from None
     return pa.table(columns)
 
 

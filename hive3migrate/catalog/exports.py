@@ -1,0 +1,223 @@
+"""A folder with one export for each table of the metastore, and the SELECTs that make it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import chain, islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from hive3migrate.catalog import dump_rows, raw
+from hive3migrate.catalog.assemble import assemble
+from hive3migrate.catalog.dump_statements import line_blocks
+from hive3migrate.catalog.model import Catalog
+from hive3migrate.common.coverage import Gap, Source
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import open_bytes
+from hive3migrate.common.progress import Progress, silent
+
+ROW_LIMIT = 16 * 2**20
+
+# A CSV file that was cut at a line's end looks whole, so each row says how many there are.
+_COUNT = "ROW_COUNT"
+_MAX_TITLE_LINES = 50
+_FILE_NAME = re.compile(r"(?:\w+\.)??(?P<table>[a-z_2]+?)(?:_\d{8,})?\.(?P<form>csv|tsv|txt|batch)(?:\.gz)?", re.I)
+_FOOTER = re.compile(r"[\s,;|]*|\(?\d+ rows?(?: affected| selected)?[).]?\s*")
+_NULLS = ["", "NULL", "\\N", "(null)"]
+_AGAIN = "Export it again with the SELECT that `hive3migrate scan --print-sql DIALECT` prints."
+
+_SHELL_LOOP = "--   grep ^SELECT -B1 THIS_FILE | grep -v '^--$' | while read -r _ file && read -r sql; do"
+_HOW_TO_SAVE = {
+    "mysql": [
+        _SHELL_LOOP,
+        '--     mysql --batch --default-character-set=utf8mb4 -e "$sql" hive > "${file%.csv}.batch"',
+    ],
+    "postgresql": [_SHELL_LOOP, '--     psql -X -c "COPY (${sql%;}) TO STDOUT WITH CSV HEADER" hive > "$file"'],
+    "oracle": [
+        "-- In SQL*Plus 12.2 or later, as the schema's owner, with NLS_LANG=.AL32UTF8, first run",
+        "--   SET MARKUP CSV ON QUOTE ON",
+        "--   SET FEEDBACK OFF LONG 16000000 LONGCHUNKSIZE 16000000",
+        "-- and then put SPOOL FILE before each SELECT and SPOOL OFF after it.",
+    ],
+    "sqlserver": [
+        "-- In PowerShell, for each SELECT:",
+        "--   Invoke-Sqlcmd -Database hive -MaxCharLength 16000000 -Query $sql |",
+        "--     Export-Csv -NoTypeInformation -Encoding UTF8 $file",
+    ],
+}
+_OTHER_NAMES = {"mariadb": "mysql", "postgres": "postgresql", "mssql": "sqlserver"}
+# Hive's PostgreSQL scripts quote these names only from version 4.
+_TRANSACTION_TABLES = {"TXNS", "TXN_COMPONENTS", "COMPACTION_QUEUE", "COMPLETED_COMPACTIONS"}
+
+
+def export_sql(dialect: str) -> str:
+    """The SELECTs whose results, saved side by side, `read_exports` reads."""
+    engine = _OTHER_NAMES.get(dialect.lower(), dialect.lower())
+    if engine not in _HOW_TO_SAVE:
+        raise UserError(f"There is no SQL dialect called {dialect!r}. Choose one of: {', '.join(_HOW_TO_SAVE)}.")
+    lines = [
+        "-- Save the result of each SELECT in one folder, under the name above it, as UTF-8 CSV with a header row.",
+        "-- Then run: hive3migrate scan --metastore FOLDER",
+        "-- Export while nobody changes tables. The files hold table properties, with any passwords in them.",
+        "-- Hive 1.2 has no COMPLETED_COMPACTIONS and Hive 4 no IDXS: leave out the one that fails.",
+    ]
+    if engine == "postgresql":
+        lines.append("-- Hive 4 wants double quotes around the names in the last four SELECTs.")
+    if _HOW_TO_SAVE[engine][0] == _SHELL_LOOP:
+        lines += ["-- In a shell:", *_HOW_TO_SAVE[engine], "--   done"]
+    else:
+        lines += _HOW_TO_SAVE[engine]
+    for table in raw.COLUMNS:
+        lines += ["", f"-- {table}.csv", _select(table, engine)]
+    return "\n".join(lines) + "\n"
+
+
+def _select(table: str, engine: str) -> str:
+    def quoted(name: str) -> str:
+        if engine == "mysql":
+            return f"`{name}`"
+        return name if engine == "postgresql" and table in _TRANSACTION_TABLES else f'"{name}"'
+
+    def value(column: str, kind: pa.DataType) -> str:
+        # MySQL prints a BIT as a raw byte.
+        return f"t.{quoted(column)}" + (f" + 0 AS {column}" if engine == "mysql" and kind == raw.FLAG else "")
+
+    columns = raw.COLUMNS[table]
+    values = "t.*" if raw.LATER_COLUMNS & columns.keys() else ", ".join(value(*column) for column in columns.items())
+    # The outer join gives even an empty table one row, which carries the count.
+    count = f"(SELECT COUNT(*) AS {_COUNT} FROM {quoted(table)}) n"
+    return f"SELECT {values}, n.{_COUNT} FROM {count} LEFT JOIN {quoted(table)} t ON 1 = 1;"
+
+
+def read_exports(folder: Path, *, databases: Sequence[str] = (), progress: Progress = silent) -> Catalog:
+    files = _files(folder)
+    tables, counted = {}, {}
+    for done, (table, path) in enumerate(files.items()):
+        progress(f"Reading {folder.name}", done, len(files))
+        # The file that a failed SELECT leaves.
+        if table in raw.OPTIONAL_TABLES and not path.stat().st_size:
+            continue
+        try:
+            tables[table], counted[path] = _read_export(table, path)
+        except raw.Unusable as fault:
+            raise UserError(f"Cannot use {path}: {fault}. {_AGAIN}") from fault
+    progress(f"Reading {folder.name}", len(files), len(files))
+    if any(counted.values()) and not all(counted.values()):
+        path = next(path for path, has_count in counted.items() if not has_count)
+        raise UserError(f"{path} has no column {_COUNT} as the others do, so it may be cut off. {_AGAIN}")
+    catalog = assemble(tables, source=Source("metastore", "csv", folder.resolve().name), databases=databases)
+    if any(counted.values()):
+        return catalog
+    reason = f"The exports have no column {_COUNT}, so rows lost from the end of one would go unnoticed."
+    return replace(catalog, gaps=(*catalog.gaps, Gap(catalog.source.name, "unseen", reason)))
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise UserError(f"Cannot read {folder}: {error.strerror}.") from error
+    for path in paths:
+        name = _FILE_NAME.fullmatch(path.name)
+        if name and (table := name["table"].upper()) in raw.COLUMNS and path.is_file():
+            if table in files:
+                raise UserError(f"{files[table]} and {path.name} are both exports of {table}. Remove one.")
+            files[table] = path
+    if "TBLS" not in files:
+        raise UserError(
+            f"{folder} is a folder with no TBLS.csv. Give a dump file, or a folder of the exports that "
+            "`hive3migrate scan --print-sql DIALECT` describes."
+        )
+    return files
+
+
+def _read_export(table: str, path: Path) -> tuple[pa.Table, bool]:
+    """Gives the rows, and whether their count vouches for them."""
+    offset, separator, columns = _header(table, path)
+    read = _batch_output if ".batch" in path.name.lower() else _csv
+    pieces, counts = [], set()
+    for rows in read(table, path, offset, separator, columns):
+        if _COUNT in columns:
+            counts |= set(pc.unique(rows[_COUNT]).to_pylist())
+        pieces.append(raw.conform(table, rows))
+    rows = pa.concat_tables(pieces or [raw.empty(table)])
+    if _COUNT not in columns:
+        return rows, False
+    if counts == {b"0"} and len(rows) == 1:
+        return raw.empty(table), True
+    if counts != {b"%d" % len(rows)}:
+        raise raw.Unusable(f"it is cut off or was changed, for its {len(rows):,} rows do not agree with {_COUNT}")
+    return rows, True
+
+
+def _header(table: str, path: Path) -> tuple[int, str, list[str]]:
+    """Find the line that names the columns. Gives the offset of what follows it, the separator and the names."""
+    with open_bytes(path) as content:
+        start = content.read(65_536)
+    offset, nearest = 0, list(raw.COLUMNS[table])
+    for line in islice(start.splitlines(keepends=True), _MAX_TITLE_LINES):
+        offset += len(line)
+        if line.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise raw.Unusable("it is not UTF-8 text")
+        text = line.decode("utf-8-sig", errors="replace")
+        separator = max(",;\t|", key=text.count)
+        names = [name.strip().strip('"').strip().upper() for name in text.split(separator)]
+        if not (lacking := raw.lacking(table, names)):
+            if twice := [name for name in raw.COLUMNS[table] if names.count(name) > 1]:
+                raise raw.Unusable(f"it has two columns called {twice[0]}")
+            return offset, separator, names
+        nearest = min(nearest, lacking, key=len)
+    raise raw.Unusable(f"it has no header row that names {', '.join(nearest)}")
+
+
+def _csv(table: str, path: Path, offset: int, separator: str, columns: list[str]) -> Iterator[pa.Table]:
+    wanted = [name for name in [*raw.COLUMNS[table], _COUNT] if name in columns]
+    with open_bytes(path) as content:
+        content.seek(offset)
+        if not content.read(1):
+            return
+        content.seek(offset)
+        try:
+            for batch in csv.open_csv(
+                content,
+                csv.ReadOptions(column_names=columns, block_size=ROW_LIMIT, use_threads=False),
+                csv.ParseOptions(
+                    delimiter=separator,
+                    newlines_in_values=True,
+                    invalid_row_handler=lambda row: "skip" if _FOOTER.fullmatch(row.text) else "error",
+                ),
+                csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.binary())),
+            ):
+                yield _with_nulls(pa.Table.from_batches([batch]))
+        except pa.ArrowInvalid as error:
+            raise raw.Unusable(
+                f"a row is cut off, is over {ROW_LIMIT // 2**20} MB, or does not fit the {len(columns)} columns of "
+                "the header (values with a separator or a line break need double quotes)"
+            ) from error
+
+
+def _with_nulls(rows: pa.Table) -> pa.Table:
+    """Each tool has its own way to write NULL. In a property's value those words are text: serialization.null.format."""
+    blank = [pc.equal(column, b"") for column in rows.columns]
+    rows = rows.filter(pc.invert(reduce(pc.and_, blank)))
+    nulls = pa.array(_NULLS, pa.binary())
+    columns = [
+        column if name == "PARAM_VALUE" else pc.if_else(pc.is_in(column, nulls), None, column)
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
+    ]
+    return pa.table(columns, rows.column_names)
+
+
+def _batch_output(table: str, path: Path, offset: int, separator: str, columns: list[str]) -> Iterator[pa.Table]:
+    """What `mysql --batch` prints. It leaves carriage returns unescaped, and writes NULL as it does the text NULL."""
+    wanted = [name for name in [*raw.COLUMNS[table], _COUNT] if name in columns]
+    blocks = line_blocks(path, silent)
+    for block in chain([next(blocks)[offset:]], blocks):
+        if block:
+            lines = block.replace(b"\r\n", b"\n").replace(b"\r", b"\\r")
+            yield _with_nulls(dump_rows.read_tabbed(table, columns, lines, dict.fromkeys(wanted, pa.binary()), []))

@@ -1,0 +1,156 @@
+"""Connections to the metastore's database: one read-only snapshot, begun again if the server goes away."""
+
+import importlib.util
+import re
+import ssl
+import struct
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.remote.database_errors import explain, went_away
+from hive3migrate.remote.database_url import DatabaseUrl
+from hive3migrate.remote.truststore import tls_context
+
+T = TypeVar("T")
+
+_DRIVERS = {
+    "mysql": "mysql+pymysql",
+    "postgresql": "postgresql+pg8000",
+    "oracle": "oracle+oracledb",
+    "sqlserver": "mssql+pytds",
+}
+_EXTRAS = {"oracle": "oracledb", "sqlserver": "sqlalchemy_pytds"}
+_SNAPSHOT = {
+    # MySQL and MariaDB 5.5, which CentOS 7 ships, do not know READ ONLY and skip the comment.
+    "mysql": [
+        "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+        "START TRANSACTION /*!50605 READ ONLY, */ WITH CONSISTENT SNAPSHOT",
+    ],
+    "postgresql": ["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"],
+    "oracle": ["SET TRANSACTION READ ONLY"],
+}
+_LONGEST_CONNECT = 20.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0
+
+
+def with_connection(url: DatabaseUrl, access: Access, work: Callable[[sa.Connection], T]) -> T:
+    """Run `work`, which only reads. If a server that had answered goes away, `work` starts over on a new connection."""
+    url = replace(url, user=url.user or access.user, password=url.password or access.database_password)
+    if not url.user:
+        raise UserError(f"No user is named for {url}. Put one in the URL (USER@HOST or user=USER), or give --user.")
+    if (module := _EXTRAS.get(url.engine)) and not importlib.util.find_spec(module):
+        raise UserError(
+            f"The driver for {url} is an extra. Run `pip install 'hive3migrate[{url.engine}]'`, "
+            f"or have the tables exported: `hive3migrate scan --print-sql {url.engine}`."
+        )
+    engines = [_engine(url, host, access) for host in url.hosts or [None]]
+    answered, failures = False, 0
+    while True:
+        try:
+            with _connect(engines) as connection:
+                answered = True
+                return work(connection)
+        # The drivers let some faults of the network and of the protocol through as they are.
+        except (sa.exc.SQLAlchemyError, *_raw_errors(engines[0])) as error:
+            if not (answered and went_away(error) and failures < access.retries):
+                # The driver's error is not chained: it can quote the login.
+                raise UserError(explain(error, url, access, answered=answered)) from None
+        time.sleep(min(_FIRST_PAUSE * 2**failures, _LONGEST_PAUSE))
+        failures += 1
+
+
+def begin_snapshot(connection: sa.Connection, url: DatabaseUrl) -> bool:
+    """Start a transaction in which every table is seen as of one moment. False if the server has no such thing."""
+    connection.rollback()
+    if url.engine != "sqlserver":
+        for statement in _SNAPSHOT[url.engine]:
+            connection.exec_driver_sql(statement)
+        return True
+    state = connection.scalar(sa.text("SELECT snapshot_isolation_state FROM sys.databases WHERE name = DB_NAME()"))
+    connection.rollback()
+    if state == 1:
+        connection.execution_options(isolation_level="SNAPSHOT")
+    return bool(state == 1)
+
+
+def _raw_errors(engine: sa.Engine) -> tuple[type[Exception], ...]:
+    return (OSError, ValueError, struct.error, engine.dialect.loaded_dbapi.Error)
+
+
+def _connect(engines: list[sa.Engine]) -> sa.Connection:
+    for engine in engines[:-1]:
+        try:
+            return engine.connect()
+        except (sa.exc.DBAPIError, OSError) as error:
+            if not went_away(error):
+                raise
+    return engines[-1].connect()
+
+
+def _engine(url: DatabaseUrl, host: tuple[str, int] | None, access: Access) -> sa.Engine:
+    name, port = host or (None, None)
+    address = sa.URL.create(_DRIVERS[url.engine], url.user, url.password, name, port, url.database if host else None)
+    connect_timeout = min(access.timeout, _LONGEST_CONNECT)
+    socket_file = url.option("unixsocket", "unixsock", "localsocket")
+    options: dict[str, Any]
+    if url.engine == "mysql":
+        options = {
+            "charset": "utf8mb4",
+            "connect_timeout": connect_timeout,
+            "read_timeout": access.timeout,
+            "write_timeout": access.timeout,
+            "unix_socket": socket_file,
+            "ssl": _tls(url, access),
+            "ssl_disabled": url.tls == "off",
+        }
+        # PyMySQL would send a str as Latin-1.
+        options["password"] = (url.password or "").encode()
+    elif url.engine == "postgresql":
+        options = {
+            "timeout": access.timeout,
+            "application_name": "hive3migrate",
+            "unix_sock": socket_file,
+            "ssl_context": False if url.tls == "off" else _tls(url, access),
+            "startup_params": {"client_encoding": "UTF8"},
+        }
+        # Without one, pg8000 fails inside its own code on a server that asks for a password.
+        options["password"] = url.password or ""
+    elif url.engine == "oracle":
+        dsn = f"{name}:{port}/{url.database}" if host else url.database
+        options = {"dsn": dsn, "tcp_connect_timeout": connect_timeout}
+        if access.ca_file:
+            options["ssl_context"] = tls_context(access.ca_file)
+    else:
+        options = {"login_timeout": connect_timeout, "timeout": access.timeout}
+        if url.tls not in ("off", "if-offered"):
+            authority = url.ca_file or access.ca_file or ssl.get_default_verify_paths().cafile
+            options |= {"cafile": str(authority), "validate_host": url.tls == "verify-full"}
+        if "\\" in (name or ""):  # a named instance tells its own port
+            options["port"] = None
+    engine = sa.create_engine(address, poolclass=sa.NullPool, connect_args=options)
+    if url.engine == "oracle":
+        sa.event.listen(engine, "connect", lambda link, _: setattr(link, "call_timeout", int(access.timeout * 1000)))
+    return engine
+
+
+def _tls(url: DatabaseUrl, access: Access) -> ssl.SSLContext | None:
+    if url.tls in ("off", "if-offered"):
+        return None
+    store = url.ca_file or url.option("trustcertificatekeystoreurl", "truststore")
+    context = tls_context(Path(re.sub("^file:(//)?", "", store)) if store else access.ca_file)
+    context.check_hostname = url.tls == "verify-full"
+    if url.tls == "unverified":
+        context.verify_mode = ssl.CERT_NONE
+    if certificate := url.option("sslcert"):
+        try:
+            context.load_cert_chain(certificate, url.option("sslkey"), url.option("sslpassword") or "")
+        except OSError:
+            raise UserError(f"Cannot use {certificate} to log in. Give sslcert and sslkey as PEM files.") from None
+    return context

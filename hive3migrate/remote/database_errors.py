@@ -1,0 +1,92 @@
+"""What a database driver's error means, and what to do about it."""
+
+import re
+import struct
+
+import sqlalchemy as sa
+
+from hive3migrate.common.access import Access
+from hive3migrate.remote.database_url import DatabaseUrl
+
+_GONE = re.compile(
+    r"^(?:1040|1053|1927|2002|2003|2006|2013|08\w{3}|53300|57P0[123]|40001) |network error|communication error"
+    r"|Can't create a connection|connection is closed|DPY-(?:4011|4024|6005)|ORA-0(?:1089|1555|3113|3114)|timed out"
+)
+_NO_RIGHT = re.compile(r"^(?:1142|1143|42501) |ORA-(?:00942|01031)|permission was denied")
+# The first that matches the driver's words wins.
+_CAUSES = [
+    (
+        r"[Hh]ostname mismatch|IP address mismatch",
+        "its certificate is for another host name",
+        "Use the name that is in the certificate.",
+    ),
+    (
+        r"CERTIFICATE_VERIFY_FAILED",
+        "its certificate is not trusted",
+        "Give the authority that signed it with --ca-file.",
+    ),
+    (r"refuses SSL|SSL is required but", "it does not offer TLS", "Turn TLS on there, or take it out of the URL."),
+    (
+        r"^3159 |insecure transport",
+        "it accepts only TLS",
+        "Add sslmode=verify-full to the URL, with --ca-file for a private authority.",
+    ),
+    (r"^1130 |pg_hba", "it does not accept this login from this host", "Ask its administrator to allow it."),
+    (
+        r"^(?:1044|1049|3D000) |Cannot open database|DPY-600[13]",
+        "it has no such database, or none that this user may open",
+        "Check the name against javax.jdo.option.ConnectionURL in hive-site.xml.",
+    ),
+    (r"^(?:1045|1698|28\w{3}) |ORA-01017|Login failed", "it refused the login", "{login}"),
+    (r"cryptography", "its way of logging in needs TLS or a library", "Add sslmode=require to the URL."),
+    (_NO_RIGHT.pattern, "this user may not read the metastore's tables", "Ask for SELECT on all of them."),
+    (
+        r"Name or service not known|name resolution|No address associated",
+        "the host's name is unknown here",
+        "Check its spelling.",
+    ),
+    (r"Connection refused", "nothing listens there", "Check the host and the port, and that the server is up."),
+    (
+        r"timed out",
+        "it did not answer within {timeout:g} seconds",
+        "Check the port and any firewall; for a slow server, raise --timeout.",
+    ),
+]
+
+
+def went_away(error: BaseException) -> bool:
+    """Whether another try could succeed."""
+    if isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated:
+        return True
+    return isinstance(error, OSError | struct.error) or bool(_GONE.search(_words(error)))
+
+
+def lacks_right(error: BaseException) -> bool:
+    return bool(_NO_RIGHT.search(_words(error)))
+
+
+def explain(error: BaseException, url: DatabaseUrl, access: Access, *, answered: bool) -> str:
+    words = _words(error)
+    cause, action = next(((cause, action) for pattern, cause, action in _CAUSES if re.search(pattern, words)), ("", ""))
+    if answered and went_away(error) and "timed out" not in words:
+        cause, action = "it went away during the scan and did not come back", "Scan again when it is up."
+    elif not cause and answered:
+        cause, action = "a query failed", "Check that this is a Hive metastore, or scan a dump of it."
+    elif not cause:
+        cause, action = "the connection failed", f"Check that this port is one of {url.engine}, and the TLS settings."
+    login = f"Check the user ({url.user}) and the password."
+    if not url.password:
+        login = f"No password was given for {url.user}: see --database-password-file in `hive3migrate scan --help`."
+    if url.password:
+        words = words.replace(url.password, "***")
+    shown = "".join(letter if letter.isprintable() else " " for letter in words[:200])
+    return f"Cannot read {url}: {cause.format(timeout=access.timeout)} ({shown}). {action.format(login=login)}"
+
+
+def _words(error: BaseException) -> str:
+    """The driver's code and message, and those of the system error beneath."""
+    driver = getattr(error, "orig", None) or error
+    if driver.args and isinstance(fields := driver.args[0], dict):
+        return f"{fields.get('C')} {fields.get('M')}"
+    words = str(driver) if isinstance(driver, OSError) else " ".join(map(str, driver.args))
+    return f"{driver.__cause__}: {words}" if isinstance(driver.__cause__, OSError) else words

@@ -1,0 +1,170 @@
+"""The URL of a metastore's database, as hive-site.xml or a DBA spells it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+from urllib.parse import unquote
+
+from hive3migrate.common.errors import UserError
+
+Tls = Literal["off", "if-offered", "unverified", "verify-ca", "verify-full"]
+
+_ENGINES = {
+    "mysql": "mysql",
+    "mariadb": "mysql",
+    "postgresql": "postgresql",
+    "postgres": "postgresql",
+    "oracle": "oracle",
+    "sqlserver": "sqlserver",
+    "mssql": "sqlserver",
+}
+_PORTS = {"mysql": 3306, "postgresql": 5432, "oracle": 1521, "sqlserver": 1433}
+_EXAMPLES = {
+    "mysql": "mysql://USER@HOST:3306/DATABASE",
+    "postgresql": "postgresql://USER@HOST:5432/DATABASE",
+    "oracle": "jdbc:oracle:thin:@//HOST:1521/SERVICE",
+    "sqlserver": "jdbc:sqlserver://HOST:1433;databaseName=DATABASE",
+}
+_TLS_MODES: Mapping[str, Tls] = {
+    "disable": "off",
+    "disabled": "off",
+    "allow": "if-offered",
+    "prefer": "if-offered",
+    "preferred": "if-offered",
+    "require": "unverified",
+    "required": "unverified",
+    "trust": "unverified",
+    "verifyca": "verify-ca",
+    "verifyfull": "verify-full",
+    "verifyidentity": "verify-full",
+}
+
+_SCHEME = re.compile(r"(?:jdbc:)?([a-z0-9]*)", re.I)
+_HOST = r"(?:\[[0-9a-f:.]+\]|[\w.-]+)(?:\\\w+)?(?::\d{1,5})?"
+# The login is the shortest that lets the rest parse, since people do not escape the @, / and ? in their passwords.
+_URL = re.compile(
+    rf"[\w+:]+://(?:(?P<user>[^:/?;]*?)(?::(?P<password>.*?))?@)??(?P<hosts>{_HOST}(?:,{_HOST})*)"
+    r"(?:/(?P<database>[^/?;@]*))?(?:[?;](?P<options>[\w.-]+=.*)?)?",
+    re.I | re.S,
+)
+_ORACLE_JDBC = re.compile(
+    r"jdbc:oracle:\w+:(?:(?P<user>[^/@]+)(?:/(?P<password>.*))?)?@(?P<address>[^@]+)", re.I | re.S
+)
+_ORACLE_SID = re.compile(r"([\w.-]+):(\d+):([\w$#.]+)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatabaseUrl:
+    engine: str
+    hosts: tuple[tuple[str, int], ...]
+    database: str
+    """For Oracle in its JDBC form, the whole connect string; `hosts` is then empty."""
+    user: str | None
+    password: str | None = field(repr=False)
+    options: Mapping[str, str] = field(repr=False)
+    """With names in lower case and without punctuation, so that sslMode, ssl-mode and ssl_mode are one."""
+
+    def __str__(self) -> str:
+        hosts = ",".join(f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for host, port in self.hosts)
+        return f"{self.engine}://{hosts}/{self.database}" if hosts else f"{self.engine}:@{self.database}"
+
+    def option(self, *names: str) -> str | None:
+        return next((self.options[name] for name in names if self.options.get(name)), None)
+
+    @property
+    def tls(self) -> Tls:
+        """Where TLS is asked for, the certificate and the host name are checked unless the URL says not to."""
+        if mode := self.option("sslmode"):
+            if _plain(mode) not in _TLS_MODES:
+                raise UserError(
+                    f"The sslmode of {self} is not one of disable, prefer, require, verify-ca, verify-full."
+                )
+            return _TLS_MODES[_plain(mode)]
+        switch = (self.option("requiressl") == "true" and "true") or self.option("usessl", "ssl", "encrypt") or ""
+        if switch.lower() in ("false", "0", "no"):
+            return "off"
+        if not switch and not self.ca_file:
+            return "if-offered"
+        if (
+            _plain(self.option("verifyservercertificate") or "") == "false"
+            or _plain(self.option("trustservercertificate") or "") == "true"
+            or "NonValidating" in (self.option("sslfactory") or "")
+        ):
+            return "unverified"
+        return "verify-ca" if _plain(self.option("disablesslhostnameverification") or "") == "true" else "verify-full"
+
+    @property
+    def ca_file(self) -> str | None:
+        return self.option("sslca", "sslrootcert", "serversslcert", "cafile")
+
+
+def parse_database_url(text: str) -> DatabaseUrl:
+    """No message repeats `text`: where it cannot be parsed, nobody knows which part is the password."""
+    scheme = _SCHEME.match(text)[1].lower()  # type: ignore[index]
+    if scheme not in _ENGINES:
+        raise UserError(_unknown_scheme(scheme))
+    engine = _ENGINES[scheme]
+    if oracle := _ORACLE_JDBC.fullmatch(text):
+        return _oracle(oracle)
+    url = _URL.fullmatch(text)
+    if url:
+        options = _options(url["options"] or "", engine)
+        database = unquote(url["database"] or "") or options.get("databasename") or options.get("database")
+        hosts = tuple(_host(host, _PORTS[engine]) for host in url["hosts"].split(","))
+    if not url or not database or any(port > 65535 for _, port in hosts):
+        raise UserError(f"The metastore's URL needs a host and a database, as in {_EXAMPLES[engine]}.")
+    return DatabaseUrl(
+        engine=engine,
+        hosts=hosts,
+        database=database,
+        user=unquote(url["user"] or "") or options.get("user") or options.get("username"),
+        password=unquote(url["password"] or "") or options.get("password"),
+        options=options,
+    )
+
+
+def _unknown_scheme(scheme: str) -> str:
+    others = "Give HiveServer2's URL (jdbc:hive2://HOST:10000), or that of the metastore's database"
+    if scheme == "thrift":
+        return f"The metastore's Thrift service cannot be read. {others} (javax.jdo.option.ConnectionURL)."
+    if scheme == "derby":
+        return "A Derby database cannot be read. Give HiveServer2's URL (jdbc:hive2://HOST:10000)."
+    if scheme in ("hdfs", "webhdfs", "swebhdfs", "http", "https"):
+        return f"A {scheme}:// URL names no metastore; WebHDFS goes to --files. {others}."
+    return f"The metastore's URL is of no known kind. {others} (mysql, mariadb, postgresql, oracle or sqlserver)."
+
+
+def _oracle(url: re.Match[str]) -> DatabaseUrl:
+    address, _, query = url["address"].partition("?")
+    options = _options(query, "oracle")
+    if sid := _ORACLE_SID.fullmatch(address):
+        address = "(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST={})(PORT={}))(CONNECT_DATA=(SID={})))".format(
+            *sid.groups()
+        )
+    return DatabaseUrl(
+        engine="oracle",
+        hosts=(),
+        database=address.removeprefix("//"),
+        user=url["user"] or options.get("user"),
+        password=(url["password"] or "").strip('"') or options.get("password"),
+        options=options,
+    )
+
+
+def _options(query: str, engine: str) -> dict[str, str]:
+    if engine == "sqlserver":
+        pairs = re.findall(r"([^=;&]+)=(\{[^}]*\}|[^;&]*)", query)
+        return {_plain(name): value.removeprefix("{").removesuffix("}") for name, value in pairs}
+    # A URL copied out of hive-site.xml still has its XML escapes.
+    pairs = re.findall(r"([^=&]+)=([^&]*)", query.replace("&amp;", "&"))
+    return {_plain(name): unquote(value) for name, value in pairs}
+
+
+def _host(text: str, default_port: int) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    return (host.strip("[]"), int(port)) if host and port.isdigit() else (text.strip("[]"), default_port)
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", word.lower())

@@ -1,0 +1,91 @@
+"""A PostgreSQL server of a test's own, on a free port, so that it needs no turn in the lab."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.lab import install
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    """Logins over TCP need a password. The tools here go through the socket, as the superuser."""
+
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        self._data = folder / "data"
+        self._as_owner(
+            "initdb",
+            self._data,
+            "-U",
+            "postgres",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "-N",
+            "--auth-host=scram-sha-256",
+            "--auth-local=trust",
+        )
+        self.environment = os.environ | {"PGHOST": str(folder), "PGPORT": str(self.port), "PGUSER": "postgres"}
+
+    def start(self, **settings):
+        settings |= {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": self.folder}
+        options = " ".join(f"-c {name}={value}" for name, value in (settings | {"fsync": "off"}).items())
+        self._as_owner("pg_ctl", "start", "-D", self._data, "-l", self.folder / "log", "-o", options)
+
+    def stop(self):
+        if (self._data / "postmaster.pid").exists():
+            self._as_owner("pg_ctl", "stop", "-D", self._data, "-m", "fast")
+
+    def keep(self, path):
+        """A private copy that the server may read, as it demands of a TLS key."""
+        copy = Path(shutil.copy(path, self.folder))
+        copy.chmod(0o600)
+        os.chown(copy, self.folder.stat().st_uid, -1)
+        return copy
+
+    def run(self, sql, database="hive", *, check=True):
+        options = ["-XqAt", "-v", f"ON_ERROR_STOP={int(check)}", database]
+        return self.tool("psql", *options, stdin=sql.encode()).decode()
+
+    def dump(self, path, *options, database="hive"):
+        self.tool("pg_dump", "-f", path, *options, database)
+        return path
+
+    def tool(self, name, *args, stdin=b""):
+        done = subprocess.run([_program(name), *args], input=stdin, env=self.environment, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout
+
+    def _as_owner(self, name, *args):
+        owner = self.folder.stat()
+        user = {"user": owner.st_uid, "group": owner.st_gid} if os.geteuid() == 0 else {}
+        subprocess.run([_program(name), *args], cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **user)
+
+
+@contextmanager
+def postgres(**settings):
+    # PostgreSQL refuses to run as root, and its own user cannot enter pytest's temporary folders.
+    with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
+        if os.geteuid() == 0:
+            shutil.chown(folder, "postgres", "postgres")
+        server = Postgres(Path(folder))
+        try:
+            server.start(**settings)
+            yield server
+        finally:
+            server.stop()
+
+
+def _program(name):
+    """Debian keeps the server's programs off the PATH."""
+    return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None) or install.program(name)
