@@ -1,12 +1,12 @@
 """Joins the metastore's own tables into a catalog. Nothing here loops over partitions or columns."""
 
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hive3migrate.catalog import model, raw
+from hive3migrate.catalog.choice import chosen_databases
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.common.coverage import Gap, Source, State
 from hive3migrate.common.errors import UserError
@@ -118,14 +118,7 @@ def _left_out(dbs: pa.Table, tbls: pa.Table) -> list[Gap]:
 
 def _chosen_databases(dbs: pa.Table, globs: Sequence[str], source: Source) -> pa.Table:
     dbs = dbs.filter(pc.and_(_in_hive_catalog(dbs), dbs["NAME"].is_valid())).sort_by("NAME")
-    if not globs:
-        return dbs
-    names = dbs["NAME"].to_pylist()
-    chosen = [any(fnmatchcase(name.lower(), glob.lower()) for glob in globs) for name in names]
-    if not any(chosen):
-        known = ", ".join(names[:10]) + (", ..." if len(names) > 10 else "")
-        raise UserError(f"No database in {source.name} matches {', '.join(globs)}. It has: {known}.")
-    return dbs.filter(pa.array(chosen))
+    return _among(dbs, "NAME", pa.array(chosen_databases(dbs["NAME"].to_pylist(), globs, source.name), raw.TEXT))
 
 
 def _tables(tbls: pa.Table, found: Tables) -> pa.Table:
