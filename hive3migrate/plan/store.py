@@ -3,6 +3,7 @@
 import hashlib
 import json
 import mmap
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -71,6 +72,13 @@ def read_table(path: Path, name: str) -> tuple[Plan, TablePlan] | None:
         line = text[start + 1 : text.find(b"\n", start + 1)].removesuffix(b",")
         fields = _supported(json.loads(text[: text.find(_TABLES)] + _TABLES + text[text.rfind(b"\n]") :]), path)
         return from_json(Plan, fields), from_json(TablePlan, json.loads(line))
+
+
+def table_names(path: Path) -> list[str]:
+    """The names that `read_table` finds. A file that is no plan, or is laid out otherwise, has none."""
+    with _reading(path), path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        names: list[str] = json.loads(b"[%s]" % b",".join(re.findall(rb'\n{"name":("(?:[^"\\]+|\\.)*+"),', text)))
+        return names
 
 
 def _supported(fields: dict[str, Any], path: Path) -> dict[str, Any]:

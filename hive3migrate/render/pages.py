@@ -7,8 +7,16 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from hive3migrate.render.amounts import count, number, size
+from hive3migrate.render.prose import pieces
 
 _ROOT = files("hive3migrate.reports")
+
+
+def prose(text: str) -> Markup:
+    """Text with its statements, commands and `quoted` words set as code, which one click selects."""
+    return Markup().join(
+        piece if kind == "words" else Markup("<code>%s</code>") % piece for kind, piece in pieces(text)
+    )
 
 
 def _read(name: str) -> str:
@@ -21,6 +29,6 @@ def environment() -> Environment:
     pages = Environment(
         loader=FunctionLoader(_read), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters.update(number=number, size=size, counted=count)
+    pages.filters.update(number=number, size=size, counted=count, prose=prose)
     pages.globals["asset"] = lambda name: Markup(_read(name))
     return pages

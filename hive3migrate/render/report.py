@@ -1,11 +1,118 @@
-"""The report for the change board."""
+"""The report for the change board: one HTML file that loads nothing."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import TextIO
 
 from hive3migrate.plan.model import Plan
+from hive3migrate.render import summaries, troubles, words
+from hive3migrate.render.cohorts import MARKS, Cohorts
+from hive3migrate.render.flow import flow
 from hive3migrate.render.outputs import Outputs
 from hive3migrate.render.pages import environment
+from hive3migrate.render.runbook import VARIABLES, runbook
+from hive3migrate.render.table_data import pack_tables
+from hive3migrate.rules.model import Rule
 
 
 def write_report(plan: Plan, outputs: Outputs, file: TextIO) -> None:
-    environment().get_template("report.html.j2").stream(plan=plan, outputs=outputs).dump(file)
+    """`plan` has its checksum, and `file` is UTF-8."""
+    cohorts = Cohorts(plan)
+    findings, jobs = troubles.finding_groups(plan, cohorts), troubles.job_groups(plan, cohorts)
+    rulings = summaries.rulings(cohorts)
+    changing = cohorts.select(only="changes")
+    page = environment().get_template("report.html.j2")
+    file.writelines(
+        page.generate(
+            plan=plan,
+            outputs=outputs,
+            words=words,
+            marks=MARKS,
+            select=cohorts.select,
+            nothing_to_do=plan.verdict == "go" and not changing.count,
+            source=f"Hive {plan.basis.hive_version}" if plan.basis.hive_version else "Hive, version not seen",
+            seen=_seen(plan),
+            outcomes=summaries.by_outcome(cohorts),
+            matrix=summaries.matrix(plan, cohorts),
+            flow=flow(cohorts),
+            differences=summaries.differences(plan, cohorts),
+            commitments=summaries.commitments(plan, cohorts, findings),
+            rulings=rulings,
+            bands=troubles.in_bands(findings),
+            jobs=jobs,
+            shares=summaries.shares(plan, cohorts),
+            stages=runbook(plan, outputs),
+            variables=VARIABLES,
+            audit_periods=list(_periods(plan.basis.audit_days)),
+            rules_used=_rules_used(plan, cohorts),
+            data=pack_tables(plan, cohorts, _for_browser(plan, findings, jobs, rulings)),
+        )
+    )
+
+
+@dataclass(frozen=True)
+class Seen:
+    """Of the directories that the metastore names. One that was looked for and is missing counts as checked."""
+
+    checked: int
+    total: int
+
+    @property
+    def percent(self) -> int:
+        """Rounded down, so that 100 means all."""
+        return 100 * self.checked // self.total if self.total else 0
+
+
+def _seen(plan: Plan) -> Seen:
+    states = Counter(plan.basis.locations)
+    return Seen(states["seen"] + states["missing"], states.total())
+
+
+def _periods(days: Sequence[str]) -> Iterator[str]:
+    """Runs of days, so that a hole in the logs shows."""
+    covered = set(map(date.fromisoformat, days))
+    firsts = sorted(day for day in covered if day - timedelta(1) not in covered)
+    lasts = sorted(day for day in covered if day + timedelta(1) not in covered)
+    return (str(first) if first == last else f"{first} to {last}" for first, last in zip(firsts, lasts, strict=True))
+
+
+def _rules_used(plan: Plan, cohorts: Cohorts) -> dict[str, list[Rule]]:
+    """The rules that settled or found something in this plan, by their basis."""
+    samples = [cohort.tables[0] for cohort in cohorts.all]
+    used = {name for table in samples for name in (table.row, table.rule, *(one.id for one in table.findings))}
+    used |= {finding.id for finding in plan.findings} | {job.id for job in plan.jobs}
+    rules = [rule for rule in plan.rules.values() if rule.id in used]
+    return {basis: found for basis in words.BASES if (found := [rule for rule in rules if rule.basis == basis])}
+
+
+def _for_browser(
+    plan: Plan, findings: Sequence[troubles.Group], jobs: Sequence[troubles.Group], rulings: Sequence[summaries.Ruling]
+) -> dict[str, object]:
+    """The words for each tag, and what a team's own view shows."""
+    labels = {f"only={mark}": label for mark, label in MARKS.items()}
+    for key, name in words.CLASS_NAMES.items():
+        labels |= {f"today={key}": name, f"outcome={key}": name, f"forecast={key}": f"Forecast: {name}"}
+    for rule in plan.rules.values():
+        labels[f"rule={rule.id}"] = f"Settled by: {rule.title}"
+        if rule.kind == "matrix":
+            labels[f"row={rule.id}"] = f"Matrix row: {rule.title}"
+    labels["row=none"] = "No matrix row"
+    labels |= {f"finding={group.key}": f"{group.title} ({group.standing})" for group in findings}
+    labels |= {f"job={group.id}": f"In a job: {group.title}" for group in jobs}
+    labels |= {f"patch={patch.id}": f"Touched by the lack of {patch.id}" for patch in plan.patches}
+    for position, ruling in enumerate(rulings):
+        labels[f"decision={position}"] = f"Decided by {ruling.rows[0].approver}: {ruling.rows[0].decision}"
+    titles = {group.id: group.title for group in jobs}
+    return {
+        "labels": labels,
+        "findings": [
+            {name: getattr(group, name) for name in ("key", "title", "band", "standing", "tone", "consequence")}
+            for group in findings
+            if group.tables
+        ],
+        "jobs": [
+            [f"{job.path}:{job.line}", job.severity, titles[job.id], job.tables] for job in plan.jobs if job.tables
+        ],
+    }

@@ -1,0 +1,153 @@
+"""Tables grouped by all that the report counts, so that a count and the list behind it cannot disagree.
+
+A tag is a pair such as `("outcome", "crud")`. A count is of the tables that have some tags, and its link names the same
+tags for the browser to filter by.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from operator import attrgetter
+from urllib.parse import urlencode
+
+from hive3migrate.plan.model import Decision, Finding, Plan, TablePlan
+
+Tag = tuple[str, str]
+
+MARKS = {
+    "changes": "Changed by the plan",
+    "in-the-way": "In the way",
+    "one-way": "Cannot be changed back",
+    "early-undo": "Can be changed back only before the upgrade",
+    "drop-keeps": "DROP stops deleting the data",
+    "drop-deletes": "DROP starts deleting the data",
+    "moves": "Directory moves",
+    "new-owner": "Directory changes owner",
+    "renames": "Files are renamed",
+    "rewritten": "Rewritten into new buckets",
+    "shift": "Values will read differently",
+    "differs": "Differs from the forecast",
+}
+_CONVERTED = ("external", "external_purge", "crud", "insert_only", "dropped")
+
+
+@dataclass(frozen=True)
+class Cohort:
+    tags: frozenset[Tag]
+    tables: list[TablePlan]
+
+    @cached_property
+    def bytes(self) -> int:
+        return sum(table.bytes or 0 for table in self.tables)
+
+    @cached_property
+    def unsized(self) -> int:
+        return sum(table.bytes is None and table.location is not None for table in self.tables)
+
+
+@dataclass(frozen=True)
+class Selection:
+    tags: tuple[Tag, ...]
+    cohorts: Sequence[Cohort]
+
+    @cached_property
+    def count(self) -> int:
+        return sum(len(cohort.tables) for cohort in self.cohorts)
+
+    @property
+    def bytes(self) -> int:
+        return sum(cohort.bytes for cohort in self.cohorts)
+
+    @property
+    def unsized(self) -> int:
+        """How many have a size that was not seen."""
+        return sum(cohort.unsized for cohort in self.cohorts)
+
+    @property
+    def link(self) -> str:
+        return f"#tables?{urlencode(self.tags)}"
+
+    def first(self, limit: int) -> list[TablePlan]:
+        return list(islice(heapq.merge(*(cohort.tables for cohort in self.cohorts), key=attrgetter("name")), limit))
+
+
+class Cohorts:
+    def __init__(self, plan: Plan) -> None:
+        self.all: list[Cohort] = []
+        self.positions: list[int] = []
+        """For each table of the plan, where its cohort is in `all`."""
+        self.rulings: dict[tuple[str, str, str], list[Decision]] = defaultdict(list)
+        """Rows that give one decision, reason and approver. A `decision` tag is a position among these."""
+        for decision in plan.options.decisions:
+            self.rulings[decision.decision.lower(), decision.reason, decision.approver].append(decision)
+        self._group(plan)
+        self._having: dict[Tag, set[int]] = defaultdict(set)
+        for position, cohort in enumerate(self.all):
+            for tag in cohort.tags:
+                self._having[tag].add(position)
+
+    def select(self, **tags: str) -> Selection:
+        having = [self._having.get(tag, set()) for tag in tags.items()]
+        positions = sorted(set.intersection(*having)) if having else range(len(self.all))
+        return Selection(tuple(tags.items()), [self.all[position] for position in positions])
+
+    def _group(self, plan: Plan) -> None:
+        ruling_of = {row: str(position) for position, rows in enumerate(self.rulings.values()) for row in rows}
+        rulings = [("decision", ruling_of[decision]) for decision in plan.options.decisions]
+        mentions = _mentions(plan)
+        known: dict[object, int] = {}
+        for table in plan.tables:
+            others = (*mentions.get(table.name, ()), *[rulings[position] for position in table.decisions])
+            # All that `_tags` reads, which is too slow to call for every table.
+            key = (
+                (table.today, table.forecast, table.outcome, table.row, table.rule, others),
+                (table.moves_to is None, table.changes_owner),
+                *[(finding.id, finding.severity, finding.status) for finding in table.findings],
+                *{(step.kind, step.one_way, step.undo_on): None for step in table.steps},
+            )
+            position = known.setdefault(key, len(known))
+            if position == len(self.all):
+                self.all.append(Cohort(frozenset([*_tags(plan, table), *others]), []))
+            self.all[position].tables.append(table)
+            self.positions.append(position)
+
+
+def finding_key(finding: Finding) -> str:
+    return f"{finding.id}.{finding.severity}.{finding.status}"
+
+
+def _mentions(plan: Plan) -> dict[str, dict[Tag, None]]:
+    named = [(("patch", patch.id), patch.tables) for patch in plan.patches]
+    named += [(("job", job.id), job.tables) for job in plan.jobs]
+    tags: dict[str, dict[Tag, None]] = defaultdict(dict)
+    for tag, names in named:
+        for name in names:
+            tags[name][tag] = None
+    return tags
+
+
+def _tags(plan: Plan, table: TablePlan) -> Iterator[Tag]:
+    yield from (("today", table.today), ("forecast", table.forecast), ("outcome", table.outcome))
+    yield from (("row", table.row or "none"), ("rule", table.rule))
+    yield from (("finding", finding_key(finding)) for finding in table.findings)
+    converted = table.outcome in _CONVERTED and table.outcome != table.today
+    found = {finding.id for finding in table.findings}
+    undone_on = {step.undo_on for step in table.steps if step.kind == "convert"}
+    marks = {
+        "changes": converted or table.steps,
+        "in-the-way": table.outcome in ("blocked", "undecided") or any(finding.blocks for finding in table.findings),
+        "one-way": any(step.one_way for step in table.steps),
+        "early-undo": "old" in undone_on and "new" not in undone_on and plan.has("strict_managed"),
+        "drop-keeps": found & {"drop-keeps-data", "purge-ignored"},
+        "drop-deletes": "drop-starts-deleting" in found,
+        "moves": table.moves_to is not None,
+        "new-owner": table.changes_owner,
+        "renames": any(step.kind == "rename" for step in table.steps),
+        "rewritten": any(step.kind == "rewrite" for step in table.steps),
+        "shift": any(plan.rules[name].topic == "shift" for name in found),
+        "differs": table.outcome not in (table.forecast, "out_of_scope", "undecided"),
+    }
+    yield from (("only", mark) for mark, applies in marks.items() if applies)

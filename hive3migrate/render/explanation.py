@@ -1,0 +1,325 @@
+"""The story of one table or rule, as lines for the terminal and the report to lay out.
+
+A table's story is first an outline of small hashable parts. Most tables differ only in their names and sizes, so the
+report can word each distinct part once instead of 100,000 times.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from hive3migrate.plan.model import Job, Plan, Step, TablePlan
+from hive3migrate.render.amounts import count, number, size
+from hive3migrate.render.words import BASES, CLASS_MEANINGS, CLASS_NAMES, forecaster, standing
+from hive3migrate.rules.conditions import Value
+from hive3migrate.rules.model import Rule
+
+NOT_SEEN = "not seen"
+_MOST_OF_A_KIND = 10
+_ACTIONS = {
+    "compact": "Compact",
+    "drop-index": "Drop an index",
+    "convert": "Convert",
+    "mkdir": "Make a directory",
+    "rename": "Rename",
+    "stamp": "Mark with the new bucket hash",
+    "setting": "Change a setting",
+    "tidy": "Tidy up",
+}
+_PHASES = {
+    "before-upgrade": "before the upgrade, on the old Hive",
+    "files": "in HDFS, between the two Hives",
+    "after-upgrade": "after the upgrade, on the new Hive",
+}
+
+
+class Line(NamedTuple):
+    kind: Literal["title", "section", "item", "text", "code"]
+    """`item` heads one finding or step of a section. `code` is never wrapped, so that it can be pasted."""
+    text: str
+    label: str = ""
+
+
+class Amounts(NamedTuple):
+    size: str
+    files: str
+    partitions: str
+
+
+class Heading(NamedTuple):
+    text: str
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        yield Line("section", self.text)
+
+
+class Remark(NamedTuple):
+    label: str
+    text: str
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        yield Line("text", self.text, self.label)
+
+
+class Change(NamedTuple):
+    today: str
+    outcome: str
+    one_way: bool
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        yield Line("text", _class(self.today), "Today")
+        yield Line("text", f"{_class(self.outcome)}. {CLASS_MEANINGS[self.outcome]}", "Planned")
+        if self.one_way:
+            yield Line("text", "A step below changes it for good.", "One-way")
+
+
+class Storage(NamedTuple):
+    format: str | None
+    location: str | None
+    amounts: Amounts
+    partition_keys: tuple[str, ...]
+    buckets: int | None
+    owner: str | None
+    directory_owners: tuple[str, ...]
+    team: str | None
+    comment: str | None
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        fields = {
+            "Format": self.format,
+            "Location": self.location,
+            "Size": self.location and self.amounts.size,
+            "Files": self.location and self.amounts.files,
+            "Partitions": self.partition_keys and f"{self.amounts.partitions}, by {', '.join(self.partition_keys)}",
+            "Buckets": self.buckets,
+            "Owner in Hive": self.owner,
+            "Owner in HDFS": ", ".join(self.directory_owners),
+            "Team": self.team,
+            "Comment": self.comment,
+        }
+        return (Line("text", str(value), label) for label, value in fields.items() if value)
+
+
+class Facts(NamedTuple):
+    properties: tuple[tuple[str, str], ...]
+    facts: tuple[tuple[str, Value], ...]
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        if self.properties:
+            yield Line("text", ", ".join(f"{key}={value}" for key, value in self.properties), "Properties")
+        meanings = [(plan.facts.get(name, name), value) for name, value in self.facts]
+        if seen := [meaning for meaning, value in meanings if value is True]:
+            yield Line("text", f"That {'; '.join(seen)}.", "Seen")
+        if unknown := [meaning for meaning, value in meanings if value is None]:
+            yield Line("text", f"Whether {'; '.join(unknown)}.", "Not known")
+
+
+class Reasons(NamedTuple):
+    row: str | None
+    forecast: str
+    guards: tuple[str, ...]
+    rule: str
+    decisions: tuple[int, ...]
+    moves_to: str | None
+    changes_owner: bool
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        yield Line(
+            "text", _named(plan.rules[self.row]) if self.row else "None that the known facts settle.", "Matrix row"
+        )
+        yield Line("text", f"{_class(self.forecast)}, by {forecaster(plan)} alone", "Forecast")
+        for guard in self.guards:
+            yield Line("text", _named(plan.rules[guard]), "Guard")
+        for position in self.decisions:
+            made = plan.options.decisions[position]
+            yield Line(
+                "text", f"{made.decision}: {made.reason} (approved by {made.approver}; {made.origin})", "Decision"
+            )
+        rule = plan.rules[self.rule]
+        # A guard's consequence is told once, with its evidence among the findings.
+        why = "" if self.rule in self.guards else f". {rule.consequence}"
+        yield Line("text", _named(rule) + why, "Settled by")
+        if self.moves_to:
+            yield Line("text", self.moves_to, "Moves to")
+        if self.changes_owner:
+            yield Line("text", f"{plan.options.hive_user}, with the directory closed to all others", "New owner")
+
+
+class Trouble(NamedTuple):
+    """A finding, in the table or in a job that uses it."""
+
+    id: str
+    severity: str
+    status: str
+    evidence: str
+    consequence: str
+    remedy: str
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        name = _named(plan.rules[self.id]) if self.id in plan.rules else self.id
+        yield Line("item", name, standing(self.severity, self.status))
+        yield Line("text", self.evidence, "Evidence")
+        yield Line("text", self.consequence, "Consequence")
+        if self.remedy:
+            yield Line("text", self.remedy, "Remedy")
+
+
+class Action(NamedTuple):
+    kind: str
+    phase: str
+    hazard: str
+    repeats: bool
+    work: str
+    undo: str
+    undo_on: str | None
+    one_way: bool
+
+    def lines(self, plan: Plan) -> Iterator[Line]:
+        again = ", in case the early step was skipped" if self.repeats else ""
+        yield Line("item", f"{_ACTIONS.get(self.kind, self.kind.capitalize())} {_PHASES[self.phase]}{again}")
+        yield Line("code", self.work, "Runs")
+        if self.repeats:
+            return
+        yield Line("text", plan.hazards[self.hazard], "Hazard")
+        if self.undo:
+            yield Line("code", self.undo, f"Undo on {self.undo_on} Hive" if self.undo_on else "Undo")
+        else:
+            yield Line("text", "None. Only a backup brings the old table back." if self.one_way else "None.", "Undo")
+
+
+Part = Heading | Remark | Change | Storage | Facts | Reasons | Trouble | Action
+_FACTS, _WHY, _FINDINGS, _JOBS, _STEPS = map(Heading, ("Facts", "Why", "Findings", "Jobs that use it", "Steps"))
+_NO_STEPS = Remark("", "The plan runs nothing on this table.")
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """Where the plan names tables from elsewhere, by table."""
+
+    jobs: Mapping[str, Sequence[Job]]
+    patches: Mapping[str, Sequence[Remark]]
+
+
+def mentions(plan: Plan) -> Mentions:
+    jobs = defaultdict(list)
+    for job in plan.jobs:
+        for name in job.tables:
+            jobs[name].append(job)
+    patches = defaultdict(list)
+    for patch in plan.patches:
+        remark = Remark("Missing patch", f"{patch.id}: {patch.title}")
+        for name in patch.tables:
+            patches[name].append(remark)
+    return Mentions(jobs, patches)
+
+
+def outline(table: TablePlan, elsewhere: Mentions, amounts: Amounts, mask: Callable[[str], str]) -> tuple[Part, ...]:
+    """`mask` is applied to each text that may hold the table's name."""
+    parts: list[Part] = [
+        Change(table.today, table.outcome, any(step.one_way for step in table.steps)),
+        _FACTS,
+        Storage(
+            table.format,
+            table.location and mask(table.location),
+            amounts,
+            table.partition_keys,
+            table.buckets,
+            table.owner,
+            table.directory_owners,
+            table.team,
+            table.comment,
+        ),
+        Facts(tuple(table.properties.items()), tuple(table.facts.items())),
+        _WHY,
+        Reasons(
+            table.row,
+            table.forecast,
+            table.guards,
+            table.rule,
+            table.decisions,
+            table.moves_to and mask(table.moves_to),
+            table.changes_owner,
+        ),
+    ]
+    patches = elsewhere.patches.get(table.name, ())
+    if table.findings or patches:
+        parts += (_FINDINGS, *patches)
+        parts += [
+            Trouble(one.id, one.severity, one.status, mask(one.evidence), one.consequence, mask(one.remedy))
+            for one in table.findings
+        ]
+    if jobs := elsewhere.jobs.get(table.name):
+        parts.append(_JOBS)
+        parts += [
+            Trouble(
+                job.id, job.severity, "open", f"{job.path}:{job.line}: {job.statement}", job.consequence, job.remedy
+            )
+            for job in jobs[:_MOST_OF_A_KIND]
+        ]
+        if len(jobs) > _MOST_OF_A_KIND:
+            parts.append(Remark("", f"And {len(jobs) - _MOST_OF_A_KIND:,} more, which `hive3migrate check` lists."))
+    parts.append(_STEPS)
+    parts += _actions(table.steps, mask) or [_NO_STEPS]
+    return tuple(parts)
+
+
+def _actions(steps: Sequence[Step], mask: Callable[[str], str]) -> list[Part]:
+    if len(steps) <= _MOST_OF_A_KIND:
+        return [_action(step, mask) for step in steps]
+    totals = Counter(step.kind for step in steps)
+    seen: Counter[str] = Counter()
+    parts: list[Part] = []
+    for step in steps:
+        seen[step.kind] += 1
+        if seen[step.kind] <= _MOST_OF_A_KIND:
+            parts.append(_action(step, mask))
+        elif seen[step.kind] == totals[step.kind]:
+            rest = count(totals[step.kind] - _MOST_OF_A_KIND, "more step")
+            parts.append(Remark("", f"And {rest} of this kind. The script has them all."))
+    return parts
+
+
+def _action(step: Step, mask: Callable[[str], str]) -> Action:
+    undo = ";\n".join(step.undo) + ";" if step.undo else ""
+    if step.sql:
+        work = step.sql + ";"
+    elif step.destination:
+        work, undo = f"rename {step.path} to {step.destination}", f"rename {step.destination} to {step.path}"
+    else:
+        work = f"make {step.path}" + (f", owned by {step.owner}" if step.owner else "")
+    return Action(
+        step.kind, step.phase, step.hazard, step.repeats, mask(work), undo and mask(undo), step.undo_on, step.one_way
+    )
+
+
+def explain_table(plan: Plan, table: TablePlan) -> list[Line]:
+    amounts = Amounts(
+        NOT_SEEN if table.bytes is None else size(table.bytes),
+        NOT_SEEN if table.files is None else number(table.files),
+        NOT_SEEN if table.partitions is None else number(table.partitions),
+    )
+    parts = outline(table, mentions(plan), amounts, mask=str)
+    return [Line("title", table.name), *(line for part in parts for line in part.lines(plan))]
+
+
+def explain_rule(rule: Rule) -> list[Line]:
+    fields = [
+        ("Kind", "row of the matrix" if rule.kind == "matrix" else rule.kind),
+        ("Severity", rule.severity),
+        *(("Or when" if position else "When", condition) for position, condition in enumerate(rule.conditions)),
+        ("Outcome", rule.outcome and _class(rule.outcome)),
+        ("Why" if rule.kind in ("matrix", "policy") else "Consequence", rule.consequence),
+        ("Remedy", rule.remedy),
+        ("Basis", BASES.get(rule.basis, rule.basis)),
+        ("Source", rule.source),
+    ]
+    return [Line("title", _named(rule)), *(Line("text", text, label) for label, text in fields if text)]
+
+
+def _class(key: str) -> str:
+    return f"{CLASS_NAMES[key]} ({key})" if key in CLASS_NAMES else key
+
+
+def _named(rule: Rule) -> str:
+    return f"{rule.title.rstrip('.')} ({rule.id})"

@@ -1,0 +1,80 @@
+"""The geometry of the picture of tables flowing from today's classes to the planned ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hive3migrate.render.cohorts import Cohorts, Selection
+from hive3migrate.render.words import CLASS_NAMES
+
+_LEFT, _RIGHT = 150, 370
+_SHARED_HEIGHT = 170
+_THINNEST = 2.0
+_LABEL_HEIGHT = 20
+_GAP = 8
+
+
+@dataclass(frozen=True)
+class Node:
+    key: str
+    tables: Selection
+    top: float
+    height: float
+
+    @property
+    def middle(self) -> float:
+        return round(self.top + self.height / 2, 1)
+
+
+@dataclass(frozen=True)
+class Band:
+    today: str
+    outcome: str
+    tables: Selection
+    path: str
+
+
+@dataclass(frozen=True)
+class Flow:
+    today: list[Node]
+    outcomes: list[Node]
+    bands: list[Band]
+    height: int
+    left: int = _LEFT
+    right: int = _RIGHT
+
+
+def flow(cohorts: Cohorts) -> Flow:
+    total = cohorts.select().count
+    pairs = ((today, outcome) for today in CLASS_NAMES for outcome in CLASS_NAMES)
+    moves = {pair: tables for pair in pairs if (tables := cohorts.select(today=pair[0], outcome=pair[1])).count}
+    widths = {pair: max(_THINNEST, _SHARED_HEIGHT * tables.count / total) for pair, tables in moves.items()}
+    left, right = _column(cohorts, "today", widths), _column(cohorts, "outcome", widths)
+    starts, ends = ({node.key: node.top for node in nodes} for nodes in (left, right))
+    bands = []
+    for (today, outcome), width in widths.items():
+        bands.append(Band(today, outcome, moves[today, outcome], _ribbon(starts[today], ends[outcome], width)))
+        starts[today] += width
+        ends[outcome] += width
+    bottom = max((node.top + node.height for node in left + right), default=0)
+    return Flow(left, right, bands, round(bottom) + _LABEL_HEIGHT)
+
+
+def _column(cohorts: Cohorts, side: str, widths: Mapping[tuple[str, str], float]) -> list[Node]:
+    nodes = []
+    top = 1.5 * _LABEL_HEIGHT
+    for key in CLASS_NAMES:
+        if height := sum(width for pair, width in widths.items() if pair[side == "outcome"] == key):
+            room = max(height, _LABEL_HEIGHT)
+            nodes.append(
+                Node(key, cohorts.select(**{side: key}), round(top + (room - height) / 2, 1), round(height, 1))
+            )
+            top += room + _GAP
+    return nodes
+
+
+def _ribbon(start: float, end: float, width: float) -> str:
+    middle = (_LEFT + _RIGHT) // 2
+    return (
+        f"M{_LEFT} {start:.1f}C{middle} {start:.1f} {middle} {end:.1f} {_RIGHT} {end:.1f}v{width:.1f}"
+        f"C{middle} {end + width:.1f} {middle} {start + width:.1f} {_LEFT} {start + width:.1f}z"
+    )

@@ -1,0 +1,169 @@
+"""The report's counts: what changes, what is signed for, and who is affected."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from hive3migrate.plan.model import Decision, Plan, TablePlan
+from hive3migrate.render.cohorts import MARKS, Cohorts, Selection
+from hive3migrate.render.troubles import Group
+from hive3migrate.render.words import CLASS_NAMES, forecaster
+from hive3migrate.rules.model import Rule
+
+
+def by_outcome(cohorts: Cohorts) -> dict[str, Selection]:
+    return {outcome: tables for outcome in CLASS_NAMES if (tables := cohorts.select(outcome=outcome)).count}
+
+
+@dataclass(frozen=True)
+class MatrixRow:
+    title: str
+    answer: str | None
+    tables: Selection
+    cells: dict[str, Selection]
+
+
+def matrix(plan: Plan, cohorts: Cohorts) -> list[MatrixRow]:
+    rows = [(rule.id, rule.title, rule.outcome) for rule in plan.rules.values() if rule.kind == "matrix"]
+    if cohorts.select(row="none").count:
+        rows.append(("none", "Too little was seen to choose a row", None))
+    outcomes = by_outcome(cohorts)
+    return [
+        MatrixRow(
+            title, answer, cohorts.select(row=row), {key: cohorts.select(row=row, outcome=key) for key in outcomes}
+        )
+        for row, title, answer in rows
+    ]
+
+
+@dataclass(frozen=True)
+class Difference:
+    rule: Rule
+    moves: list[tuple[str, str, Selection]]
+    """The forecast, the outcome and the tables."""
+
+
+def differences(plan: Plan, cohorts: Cohorts) -> list[Difference]:
+    """Where the plan departs from the forecast, by the rule that made it do so."""
+    samples = [cohort.tables[0] for cohort in cohorts.select(only="differs").cohorts]
+    by_rule = defaultdict(list)
+    for rule, forecast, outcome in sorted({(table.rule, table.forecast, table.outcome) for table in samples}):
+        by_rule[rule].append((forecast, outcome, cohorts.select(rule=rule, forecast=forecast, outcome=outcome)))
+    found = [Difference(plan.rules[rule], moves) for rule, moves in by_rule.items()]
+    return sorted(found, key=lambda difference: -sum(tables.count for *_, tables in difference.moves))
+
+
+@dataclass(frozen=True)
+class Commitment:
+    title: str
+    meaning: str
+    tables: Selection
+
+
+def commitments(plan: Plan, cohorts: Cohorts, findings: Sequence[Group]) -> dict[str, list[Commitment]]:
+    """Under each heading, those that touch a table. A heading with none is kept, so that the board reads "none"."""
+
+    def marked(mark: str, meaning: str) -> Commitment:
+        return Commitment(MARKS[mark], meaning, cohorts.select(only=mark))
+
+    moved = cohorts.select(only="moves").first(1)
+    example = f" For example, {moved[0].location} becomes {moved[0].moves_to}" if moved else ""
+    tool = forecaster(plan).capitalize()
+    lists = {
+        "Changes that cannot be undone": [
+            *_one_way(cohorts),
+            marked("early-undo", "They become external. The new Hive refuses to make them plain managed again."),
+            marked("rewritten", "--rebucket reads all this data and writes it again."),
+        ],
+        "Tables whose DROP changes meaning": [
+            marked("drop-deletes", "Dropping one keeps its files today. Afterwards it deletes them."),
+            marked(
+                "drop-keeps", "Dropping one deletes its files today. Afterwards they stay until someone removes them."
+            ),
+        ],
+        "Directories that move or change owner": [
+            marked("moves", f"{tool} moves them, and jobs that name the old path fail.{example}"),
+            marked("new-owner", f"{tool} gives them to {plan.options.hive_user} and closes them to everyone else."),
+            marked("renames", "The plan gives files the names that full ACID needs. It deletes none."),
+        ],
+        "Values that will read differently": [
+            Commitment(group.title, group.consequence, group.tables)
+            for group in findings
+            if group.tables and plan.rules[group.id].topic == "shift"
+        ],
+    }
+    return {heading: [one for one in listed if one.tables.count] for heading, listed in lists.items()}
+
+
+def _one_way(cohorts: Cohorts) -> Iterator[Commitment]:
+    only_hive = "There is no statement to reverse it, and from then on only Hive may touch the files."
+    for outcome, name in CLASS_NAMES.items():
+        tables = cohorts.select(only="one-way", outcome=outcome)
+        if outcome in ("crud", "insert_only"):
+            yield Commitment(f"Become {name[0].lower()}{name[1:]}", only_hive, tables)
+        elif outcome == "dropped":
+            yield Commitment("Indexes are dropped", "The tables that they served keep their rows.", tables)
+        else:
+            yield Commitment(f"Other one-way steps ({name})", "Each table's own entry names the step.", tables)
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """Rows of the decisions files that say the same of one or more tables."""
+
+    rows: Sequence[Decision]
+    tables: Selection
+
+
+def rulings(cohorts: Cohorts) -> list[Ruling]:
+    return [
+        Ruling(rows, cohorts.select(decision=str(position))) for position, rows in enumerate(cohorts.rulings.values())
+    ]
+
+
+@dataclass(frozen=True)
+class Share:
+    """One database's, owner's or team's part of the plan."""
+
+    kind: str
+    name: str
+    tables: int
+    marked: dict[str, int]
+    bytes: int
+    """Of the tables that change."""
+    jobs: int
+
+    @property
+    def query(self) -> str:
+        return urlencode({self.kind: self.name})
+
+
+def shares(plan: Plan, cohorts: Cohorts) -> dict[str, list[Share]]:
+    """Those with most in the way come first, and then those with most to change."""
+    keys: dict[str, Callable[[TablePlan], str]] = {
+        "team": lambda table: table.team or "",
+        "database": lambda table: table.database,
+        "owner": lambda table: table.owner or "",
+    }
+    if not plan.options.teams:
+        del keys["team"]
+    return {kind: _shares(plan, cohorts, kind, key) for kind, key in keys.items()}
+
+
+def _shares(plan: Plan, cohorts: Cohorts, kind: str, key: Callable[[TablePlan], str]) -> list[Share]:
+    names = {table.name: key(table) for table in plan.tables}
+    marked = {
+        mark: Counter(names[table.name] for cohort in cohorts.select(only=mark).cohorts for table in cohort.tables)
+        for mark in ("changes", "one-way", "in-the-way")
+    }
+    sizes: dict[str, int] = defaultdict(int)
+    for cohort in cohorts.select(only="changes").cohorts:
+        for table in cohort.tables:
+            sizes[names[table.name]] += table.bytes or 0
+    jobs = Counter(name for job in plan.jobs for name in {names[table] for table in job.tables if table in names})
+    found = [
+        Share(kind, name, total, {mark: counts[name] for mark, counts in marked.items()}, sizes[name], jobs[name])
+        for name, total in Counter(names.values()).items()
+    ]
+    return sorted(found, key=lambda share: (-share.marked["in-the-way"], -share.marked["changes"], share.name))

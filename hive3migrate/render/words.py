@@ -1,0 +1,57 @@
+"""The plan's identifiers in plain words, and what mappings/classes.toml says of a target."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from hive3migrate.plan.model import Plan
+from hive3migrate.rules import data
+from hive3migrate.rules.conditions import holds
+
+_KNOWLEDGE = data.read("classes.toml")
+
+CLASS_NAMES: dict[str, str] = {key: entry["name"] for key, entry in _KNOWLEDGE["classes"].items()}
+CLASS_MEANINGS: dict[str, str] = {key: entry["meaning"] for key, entry in _KNOWLEDGE["classes"].items()}
+
+BASES = {
+    "run": "run on a real server",
+    "source": "read in the source code",
+    "manual": "read in a manual",
+    "assumed": "assumed",
+    "design": "this tool's own choice",
+}
+STATES = {"seen": "seen", "missing": "missing", "denied": "access denied", "unseen": "not looked at"}
+
+
+def standing(severity: str, status: str) -> str:
+    return {"open": severity, "cured": f"{severity}, fixed by the plan", "accepted": f"{severity}, accepted"}[status]
+
+
+def forecaster(plan: Plan) -> str:
+    """Whose answer a table's `forecast` is."""
+    if plan.has("converts_by_itself"):
+        return "the vendor's tool"
+    return "Hive's migration tool" if plan.has("migration_tool") else "the matrix"
+
+
+def claim(trait: str, value: bool | str) -> str:
+    sentences: list[str] = _KNOWLEDGE["claims"].get(trait, [f"{trait}: {{}}."] * 2)
+    return sentences[not value].format(value)
+
+
+def abilities(plan: Plan) -> list[dict[str, Any]]:
+    """What each class of table may do on the plan's target."""
+    rows = _first_that_hold(_KNOWLEDGE["abilities"], "class", plan)
+    return [_KNOWLEDGE["classes"].get(row["class"], {}) | row for row in rows]
+
+
+def platform_changes(plan: Plan) -> list[dict[str, Any]]:
+    return _first_that_hold(_KNOWLEDGE["platform"], "subject", plan)
+
+
+def _first_that_hold(entries: Iterable[dict[str, Any]], key: str, plan: Plan) -> list[dict[str, Any]]:
+    traits = {name: trait.value for name, trait in plan.traits.items()}
+    chosen: dict[str, dict[str, Any]] = {}
+    for entry in entries:
+        if holds(entry.get("when", {}), traits):
+            chosen.setdefault(entry[key], entry)
+    return list(chosen.values())
