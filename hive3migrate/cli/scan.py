@@ -1,7 +1,138 @@
 """The scan command."""
 
-from hive3migrate.common.errors import UserError
+import shlex
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hive3migrate.cli import options
+from hive3migrate.cli.terminal import progress_bars, say
+
+if TYPE_CHECKING:
+    from hive3migrate.inventory.summary import ScanSummary
+
+_STATES = {"seen": "seen", "missing": "missing", "denied": "denied", "unseen": "not looked at"}
+_TYPES = {
+    "MANAGED_TABLE": "managed",
+    "EXTERNAL_TABLE": "external",
+    "VIRTUAL_VIEW": "views",
+    "MATERIALIZED_VIEW": "materialized views",
+    "INDEX_TABLE": "indexes",
+}
+_REASONS_SHOWN = 8
 
 
-def scan() -> None:
-    raise UserError("scan is not built yet.")
+def scan(
+    metastore: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SOURCE",
+            help="A beeline URL, a database URL, a dump, a folder of exports or a transcript. Default: hive-site.xml.",
+        ),
+    ] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SOURCE",
+            help="A webhdfs://, swebhdfs:// or gateway URL, an `hdfs dfs -ls -R` listing or an oiv file. May be repeated.",
+        ),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the inventory.")] = Path("inventory.zip"),
+    audit_log: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A NameNode or Ranger audit log. May be repeated.")
+    ] = None,
+    database: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Scan only these databases. May be repeated.")
+    ] = None,
+    alias: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URI", help="Another name of the warehouse's file system. May be repeated."),
+    ] = None,
+    print_sql: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIALECT",
+            help="Only print the SELECTs that export a mysql, postgresql, oracle or sqlserver metastore.",
+        ),
+    ] = None,
+    user: options.User = None,
+    password_file: options.PasswordFile = None,
+    database_password_file: options.DatabasePasswordFile = None,
+    ask_password: options.AskPassword = False,
+    hdfs_user: options.HdfsUser = None,
+    ca_file: options.CaFile = None,
+    timeout: options.Timeout = options.DEFAULTS.timeout,
+    retries: options.Retries = options.DEFAULTS.retries,
+    connections: options.Connections = options.DEFAULTS.connections,
+) -> None:
+    """Record the tables of a warehouse and the files under them.
+
+    It only reads. A live scan that was interrupted resumes when it is run again.
+    """
+    if print_sql is not None:
+        from hive3migrate.catalog.exports import export_sql
+
+        say(export_sql(print_sql))
+        return
+    from hive3migrate.commands.scan import scan as run
+
+    access = options.access_from(
+        user=user,
+        password_file=password_file,
+        database_password_file=database_password_file,
+        ask_password=ask_password,
+        hdfs_user=hdfs_user,
+        ca_file=ca_file,
+        timeout=timeout,
+        retries=retries,
+        connections=connections,
+    )
+    with progress_bars() as progress:
+        summary = run(
+            metastore,
+            files or (),
+            out=out,
+            audit_logs=audit_log or (),
+            databases=database or (),
+            aliases=alias or (),
+            access=access,
+            progress=progress,
+        )
+    say("\n".join([*_found(summary), *_not_read(summary)]))
+    say(f"\nWrote {out}. Next: hive3migrate plan {shlex.quote(str(out))} --out ddl.sql")
+
+
+def _found(summary: "ScanSummary") -> list[str]:
+    types = ", ".join(f"{summary.tables[name]:,} {word}" for name, word in _TYPES.items() if name in summary.tables)
+    states = (f"{summary.directories[name]:,} {word}" for name, word in _STATES.items() if name in summary.directories)
+    rows = [
+        *((source.role.capitalize(), f"{source.name} ({source.kind})") for source in summary.sources),
+        ("Hive", summary.hive_version or "version not seen"),
+        ("Databases", f"{summary.databases:,}"),
+        ("Tables", f"{sum(summary.tables.values()):,} ({types or 'none described'})"),
+        ("Partitions", f"{summary.partitions:,}"),
+        ("Directories", ", ".join(states) or "none"),
+        ("Data files", f"{summary.files:,} ({summary.bytes:,} bytes)"),
+    ]
+    return [f"{label:<12} {text}" for label, text in rows]
+
+
+def _not_read(summary: "ScanSummary") -> list[str]:
+    subjects = defaultdict(list)
+    for gap in summary.gaps:
+        subjects[gap.reason].append(gap.subject)
+    lines = [
+        f"  {names[0]}{f' and {len(names) - 1:,} more' if names[1:] else ''} - {reason}"
+        for reason, names in sorted(subjects.items(), key=lambda item: -len(item[1]))
+    ]
+    if len(lines) > _REASONS_SHOWN:
+        lines[_REASONS_SHOWN:] = [f"  and for {len(lines) - _REASONS_SHOWN:,} other reasons, listed in the inventory"]
+    named = {gap.subject for gap in summary.gaps}
+    lines += [
+        f"  {part}: {_STATES[state]}"
+        for part, state in summary.coverage.items()
+        if state != "seen" and part not in named
+    ]
+    return ["", "Could not read:", *lines] if lines else []

@@ -1,0 +1,91 @@
+"""The connection flags that scan, apply and verify share. No flag takes a password, since `ps` would show it."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import open_text
+
+DEFAULTS = Access()
+PASSWORD_VARIABLE = "HIVE3MIGRATE_PASSWORD"
+DATABASE_PASSWORD_VARIABLE = "HIVE3MIGRATE_DATABASE_PASSWORD"
+
+User = Annotated[
+    str | None, typer.Option("--user", metavar="NAME", help="Who logs in to HiveServer2, a database or a gateway.")
+]
+PasswordFile = Annotated[
+    Path | None,
+    typer.Option("--password-file", metavar="FILE", help=f"A file with the password. Default: ${PASSWORD_VARIABLE}."),
+]
+DatabasePasswordFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--database-password-file",
+        metavar="FILE",
+        help=f"The same for the metastore's database, if it differs. Default: ${DATABASE_PASSWORD_VARIABLE}.",
+    ),
+]
+AskPassword = Annotated[bool, typer.Option("--ask-password", help="Ask for the password on the terminal.")]
+HdfsUser = Annotated[
+    str | None,
+    typer.Option(
+        "--hdfs-user", metavar="NAME", envvar="HADOOP_USER_NAME", help="Whom to act as on an HDFS without Kerberos."
+    ),
+]
+CaFile = Annotated[
+    Path | None, typer.Option("--ca-file", metavar="FILE", help="A private certificate authority, as PEM or JKS.")
+]
+Timeout = Annotated[
+    float, typer.Option("--timeout", metavar="SECONDS", min=0.1, max=86_400, help="How long one request may take.")
+]
+Retries = Annotated[
+    int, typer.Option("--retries", metavar="N", min=0, max=100, help="How often to try again when a server goes away.")
+]
+Connections = Annotated[
+    int, typer.Option("--connections", metavar="N", min=1, max=64, help="How many requests run at once.")
+]
+
+
+def access_from(
+    *,
+    user: str | None = None,
+    password_file: Path | None = None,
+    database_password_file: Path | None = None,
+    ask_password: bool = False,
+    hdfs_user: str | None = None,
+    ca_file: Path | None = None,
+    timeout: float = DEFAULTS.timeout,
+    retries: int = DEFAULTS.retries,
+    connections: int = DEFAULTS.connections,
+) -> Access:
+    if password_file and ask_password:
+        raise UserError("Give --password-file or --ask-password, not both.")
+    password = _asked() if ask_password else _stored(password_file, PASSWORD_VARIABLE)
+    return Access(
+        user=user,
+        password=password,
+        database_password=_stored(database_password_file, DATABASE_PASSWORD_VARIABLE) or password,
+        hdfs_user=hdfs_user,
+        ca_file=ca_file,
+        timeout=timeout,
+        retries=retries,
+        connections=connections,
+    )
+
+
+def _stored(file: Path | None, variable: str) -> str | None:
+    if file is None:
+        return os.environ.get(variable)
+    with open_text(file) as text:
+        return text.readline(4096).rstrip("\n")
+
+
+def _asked() -> str:
+    if not sys.stdin.isatty():
+        raise UserError(f"--ask-password needs a terminal. Use --password-file, or set {PASSWORD_VARIABLE}.")
+    return str(typer.prompt("Password", hide_input=True, err=True))

@@ -1,0 +1,87 @@
+"""Joining a catalog with its files."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import reduce
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.catalog.model import Catalog
+from hive3migrate.common.columns import flat, per_value, positions
+from hive3migrate.common.coverage import Gap, State
+from hive3migrate.common.progress import silent
+from hive3migrate.common.version import VERSION
+from hive3migrate.inventory import model
+from hive3migrate.inventory.locations import Locations, locate
+from hive3migrate.inventory.states import NAMES
+from hive3migrate.inventory.survey import Survey, best_of, nothing_seen, survey
+from hive3migrate.storage.filesystems import on_cluster
+from hive3migrate.storage.model import FileSource
+from hive3migrate.storage.paths import split
+from hive3migrate.storage.saved import open_saved
+
+
+def from_files(catalog: Catalog, *paths: Path) -> model.Inventory:
+    """The inventory of a catalog and any number of saved listings and oiv files."""
+    locations = locate(catalog)
+    return build(catalog, locations, open_saved(paths, locations.filesystems, silent))
+
+
+def build(
+    catalog: Catalog, locations: Locations, sources: Sequence[FileSource], *, database_patterns: Sequence[str] = ()
+) -> model.Inventory:
+    surveys = (survey(source, locations) for source in sources)
+    found = reduce(best_of, surveys) if sources else nothing_seen(locations)
+    table = _locations(locations, found)
+    files: State = "seen" if sources else "unseen"
+    manifest = model.Manifest(
+        tool_version=VERSION,
+        scanned_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        hive_version=catalog.hive_version,
+        sources=(catalog.source, *(part for source in sources for part in source.sources)),
+        coverage={**catalog.coverage, "files": files},
+        gaps=(*catalog.gaps, *dict.fromkeys(found.gaps), *_other_filesystems(table, locations.filesystems.main)),
+        settings=dict(catalog.settings),
+        database_patterns=tuple(database_patterns),
+    )
+    partitions = catalog.partitions.append_column("location_id", locations.of_partitions)
+    return model.Inventory(
+        manifest=manifest,
+        databases=catalog.databases.append_column("location_id", locations.of_databases),
+        tables=catalog.tables.append_column("location_id", locations.of_tables),
+        partitions=partitions.select(model.PARTITIONS.names),
+        locations=table,
+        entries=_conform({name: found.entries[name] for name in model.ENTRIES.names}, model.ENTRIES),
+        indexes=catalog.indexes,
+        functions=catalog.functions,
+        transactions=catalog.transactions,
+        compactions=catalog.compactions,
+        usage=model.USAGE.empty_table(),
+    )
+
+
+def _locations(locations: Locations, found: Survey) -> pa.Table:
+    prefixes, paths = split(locations.keys, last=False)
+    columns = {name: found.facts[name] for name in found.facts.column_names} | {
+        "id": positions(len(locations)),
+        "filesystem": per_value(prefixes, locations.filesystems.name, pa.string()),
+        "path": pc.binary_join_element_wise("", paths, "/"),
+        "parent": locations.parents["id"],
+        "state": NAMES.take(found.facts["rank"]),
+    }
+    return _conform(columns, model.LOCATIONS)
+
+
+def _conform(columns: dict[str, pa.Array], schema: pa.Schema) -> pa.Table:
+    return pa.table([flat(columns[field.name]).cast(field.type) for field in schema], schema=schema)
+
+
+def _other_filesystems(locations: pa.Table, main: str) -> list[Gap]:
+    unseen = locations["filesystem"].filter(pc.equal(locations["state"], "unseen")).cast(pa.string())
+    gaps = []
+    for name in sorted(set(unseen.unique().to_pylist()) - {main}):
+        hint = f"; if it is another name for {main}, scan with --alias {name}" if on_cluster(name) else ""
+        gaps.append(Gap(name, "unseen", f"no source of files covers this file system{hint}"))
+    return gaps

@@ -1,0 +1,72 @@
+"""The distinct directories that a catalog names, and how they nest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.catalog.model import Catalog
+from hive3migrate.common.columns import flat, per_value, positions
+from hive3migrate.storage.filesystems import Filesystems
+from hive3migrate.storage.paths import PathIndex
+
+_SLICE_ROWS = 250_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Locations:
+    filesystems: Filesystems
+    keys: pa.Array
+    """A location's id is its position here."""
+    index: PathIndex
+    parents: pa.Table
+    """For each location, the `id` of the nearest other that holds it, and its path `below` that."""
+    orc: pa.Array
+    """Whether a table or partition on it is ORC."""
+    of_databases: pa.Array
+    of_tables: pa.Array
+    of_partitions: pa.Array
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def outermost(self) -> list[str]:
+        return sorted(self.keys.filter(flat(self.parents["id"].is_null())).to_pylist())
+
+    def among(self, ids: pa.Array) -> pa.Array:
+        """For each location, whether it is one of these."""
+        return pc.is_in(positions(len(self)), flat(ids).drop_null())
+
+
+def locate(catalog: Catalog, same: Sequence[Sequence[str]] = (), aliases: Sequence[str] = ()) -> Locations:
+    """Each group in `same` names one file system, and `aliases` are more names of the one that holds most tables."""
+    named = [catalog.databases["location"], catalog.tables["location"], catalog.partitions["location"]]
+    filesystems = Filesystems.of((uri for column in named[:2] for uri in column.to_pylist() if uri), same, aliases)
+    uris = pa.chunked_array([chunk for column in named for chunk in column.chunks], pa.string())
+    has_location = flat(pc.fill_null(pc.not_equal(uris, ""), False))
+    uris = uris if has_location.true_count == len(uris) else uris.filter(has_location)
+    keys = [filesystems.keys(uris[start : start + _SLICE_ROWS]) for start in range(0, len(uris), _SLICE_ROWS)]
+    encoded = flat(pa.chunked_array(keys, pa.string()).dictionary_encode())
+    del keys
+    ids = pc.replace_with_mask(pa.nulls(len(has_location), pa.int32()), has_location, encoded.indices)
+    databases, tables = len(named[0]), len(named[1])
+    of_tables, of_partitions = ids[databases : databases + tables], ids[databases + tables :]
+    orc = pa.concat_arrays(
+        [of_tables.filter(_is_orc(catalog.tables)), of_partitions.filter(_is_orc(catalog.partitions))]
+    )
+    index = PathIndex(encoded.dictionary)
+    return Locations(
+        filesystems=filesystems,
+        keys=encoded.dictionary,
+        index=index,
+        parents=index.nearest(encoded.dictionary, itself=False),
+        orc=pc.is_in(positions(len(encoded.dictionary)), orc.drop_null()),
+        of_databases=ids[:databases],
+        of_tables=of_tables,
+        of_partitions=of_partitions,
+    )
+
+
+def _is_orc(rows: pa.Table) -> pa.Array:
+    return per_value(rows["input_format"], lambda name: name and "OrcInputFormat" in name, pa.bool_())

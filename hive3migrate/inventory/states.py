@@ -1,0 +1,106 @@
+"""What one source proves about each location: seen, missing, denied, or nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.common.columns import flat
+from hive3migrate.common.coverage import Gap
+from hive3migrate.inventory.locations import Locations
+from hive3migrate.storage.model import Extent
+from hive3migrate.storage.paths import PathIndex, lineage
+
+# Where sources disagree the higher wins. PARTLY is unseen too, but known to exist.
+UNSEEN, MISSING, PARTLY, DENIED, SEEN = range(5)
+NAMES = pa.array(["unseen", "missing", "unseen", "denied", "seen"])
+
+# Hadoop's versions sort a directory by characters, as URIs, or by signed bytes.
+_ORDERS: list[Callable[[str], str | bytes]] = [
+    str,
+    lambda name: "".join(quote(letter, safe="!$&'()*+,;=:@") if letter.isascii() else letter for letter in name),
+    lambda name: bytes(byte ^ 0x80 for byte in name.encode()),
+]
+
+
+def judge(locations: Locations, present: pa.Array, extent: Extent) -> tuple[pa.Array, list[Gap]]:
+    """The rank of each location, and the holes that matter to any."""
+    present = flat(present)
+    covered = _under(locations, extent.covered)
+    holes = [hole for hole in extent.holes if hole.state != "denied"]
+    denials = [hole for hole in extent.holes if hole.state == "denied"]
+    in_hole, in_denial = _under(locations, _paths(holes)), _under(locations, _paths(denials))
+    absent = pc.and_not(pc.and_not(covered, present), pc.or_(in_hole, in_denial))
+    holes += _unproven(locations.keys.filter(absent).to_pylist(), extent)
+    # A denial above a directory that was listed all the same came from another listing, and does not count.
+    denied = pc.or_(pc.and_not(in_denial, pc.and_(present, covered)), _holding(locations, _paths(denials)))
+    unknown = pc.or_(_under(locations, _paths(holes)), _holding(locations, _paths(holes)))
+    complete = pc.and_not(covered, unknown)
+    ranks = pc.if_else(complete, pc.if_else(present, SEEN, MISSING), pc.if_else(present, PARTLY, UNSEEN))
+    return pc.if_else(denied, DENIED, ranks).cast(pa.int8()), _relevant(locations, [*denials, *holes])
+
+
+def _paths(holes: Iterable[Gap]) -> list[str]:
+    return [hole.subject for hole in holes]
+
+
+def _under(locations: Locations, paths: Iterable[str]) -> pa.Array:
+    """Which locations are at or below one of the paths."""
+    tops = pa.array(set(paths), pa.string())
+    if not len(tops):
+        return pa.repeat(False, len(locations))
+    if tops.to_pylist() == [""]:
+        return pc.or_(pc.starts_with(locations.keys, "/"), pc.equal(locations.keys, ""))
+    return flat(PathIndex(tops).nearest(locations.keys)["id"].is_valid())
+
+
+def _holding(locations: Locations, paths: Iterable[str]) -> pa.Array:
+    above = pa.array({directory for path in paths for directory in lineage(path)}, pa.string())
+    return pc.is_in(locations.keys, above) if len(above) else pa.repeat(False, len(locations))
+
+
+def _relevant(locations: Locations, holes: list[Gap]) -> list[Gap]:
+    if not holes:
+        return []
+    paths = pa.array(_paths(holes), pa.string())
+    inside = locations.index.nearest(paths)["id"].is_valid().to_pylist()
+    above = {directory for key in locations.outermost() for directory in lineage(key)}
+    return [hole for hole, is_inside in zip(holes, inside, strict=True) if is_inside or hole.subject in above]
+
+
+def _unproven(absent: list[str], extent: Extent) -> list[Gap]:
+    """Holes for the absent locations that a listing may have left out for another reason than that they are gone."""
+    holes = []
+    by_root = defaultdict(list)
+    proven = set(extent.covered) - set(extent.open_ends)
+    for path in absent:
+        if extent.ascii_only and not path.isascii():
+            holes.append(Gap(path, "unseen", "the listing prints ? for its letters; make it with LC_ALL=C.UTF-8"))
+        elif path not in proven and (roots := [root for root in lineage(path) if root in extent.open_ends]):
+            by_root[roots[0]].append(path)
+    for root, paths in by_root.items():
+        end = extent.open_ends[root]
+        later = {path for path in paths if not _sorts_before(path, end.last)}
+        reason = "the listing may be cut off: it ends before it comes to directories that the metastore names"
+        holes += [Gap(path, "unseen", reason) for path in _outermost(later | {end.last} if later else later)]
+        # A few directories, each listed with -d and -R, look like their parent listed with -R.
+        beside = {path for path in paths if path not in later and path.rpartition("/")[0] == root}
+        if end.subdirectories == 1:
+            top = "/".join(end.last.split("/")[: root.count("/") + 2])
+            beside = {path for path in paths if path not in later and top not in lineage(path)}
+        if len(beside) >= end.subdirectories:
+            holes += [Gap(path, "unseen", "the listing may not cover its parent") for path in _outermost(beside)]
+    return holes
+
+
+def _outermost(paths: set[str]) -> list[str]:
+    return sorted(path for path in paths if paths.isdisjoint(lineage(path.rpartition("/")[0])))
+
+
+def _sorts_before(path: str, last: str) -> bool:
+    for ours, theirs in zip(path.split("/"), last.split("/"), strict=False):
+        if ours != theirs:
+            return all(order(ours) < order(theirs) for order in _ORDERS)  # type: ignore[operator]
+    return False

@@ -1,0 +1,57 @@
+"""What a scan found, in a few numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.common.columns import flat
+from hive3migrate.common.coverage import Gap, Source, State
+from hive3migrate.inventory.model import Inventory
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanSummary:
+    hive_version: str | None
+    sources: tuple[Source, ...]
+    databases: int
+    tables: Mapping[str, int]
+    """How many there are of each of the metastore's types; `unknown` for those that could not be described."""
+    partitions: int
+    directories: Mapping[State, int]
+    """How many of the directories of tables and partitions are in each state."""
+    files: int
+    """Data files in the directories of tables and partitions."""
+    bytes: int
+    coverage: Mapping[str, State]
+    gaps: tuple[Gap, ...]
+    """What could not be read."""
+
+
+def summarise(inventory: Inventory) -> ScanSummary:
+    locations = inventory.locations
+    ids = pa.chunked_array([*inventory.tables["location_id"].chunks, *inventory.partitions["location_id"].chunks], "i4")
+    used = flat(pc.is_in(locations["id"], ids))
+    outermost = used
+    above = flat(locations["parent"])
+    while above.null_count < len(above):
+        outermost = pc.and_not(outermost, pc.fill_null(used.take(above), False))
+        above = flat(locations["parent"].take(above))
+    return ScanSummary(
+        hive_version=inventory.manifest.hive_version,
+        sources=inventory.manifest.sources,
+        databases=len(inventory.databases),
+        tables=_counted(pc.fill_null(inventory.tables["type"], "unknown")),
+        partitions=len(inventory.partitions),
+        directories=_counted(locations["state"].filter(used)),
+        files=pc.sum(locations["files"].filter(outermost), min_count=0).as_py(),
+        bytes=pc.sum(locations["bytes"].filter(outermost), min_count=0).as_py(),
+        coverage=inventory.manifest.coverage,
+        gaps=inventory.manifest.gaps,
+    )
+
+
+def _counted(values: pa.ChunkedArray) -> dict[Any, int]:
+    return dict(sorted((row["values"], row["counts"]) for row in flat(values).value_counts().to_pylist()))

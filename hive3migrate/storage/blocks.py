@@ -1,0 +1,35 @@
+"""Reading a large text file in pieces that Arrow can take whole."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import Path
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import content_size, open_bytes
+from hive3migrate.common.progress import Progress
+
+BLOCK_BYTES = 1 << 24
+LINE_BYTES = 1 << 20  # HDFS allows a path 8,000 characters
+
+
+def blocks(path: Path, progress: Progress) -> Iterator[bytes]:
+    """Yield whole lines. Only a last line that has no line end comes without one, and alone."""
+    total, done = content_size(path), 0
+    with open_bytes(path) as content:
+        while block := content.read(BLOCK_BYTES):
+            block += content.readline(LINE_BYTES)
+            done += len(block)
+            if any(block.find(b"\n", at, at + LINE_BYTES) < 0 for at in range(0, len(block) - LINE_BYTES, LINE_BYTES)):
+                raise _too_long(path)
+            if not block.isascii():
+                block = block.replace(BOM_UTF8, b"")  # joined files have one each
+                block[: block.rfind(b"\n") + 1].decode()
+            end = block.rfind(b"\n") + 1
+            if len(block) - end >= LINE_BYTES:
+                raise _too_long(path)
+            yield from filter(None, (block[:end], block[end:]))
+            progress(f"Reading {path.name} (MB)", done >> 20, total and total >> 20)
+
+
+def _too_long(path: Path) -> UserError:
+    return UserError(f"{path} has a line of over 1 MB, which no path can fill. Check that it is the right file.")

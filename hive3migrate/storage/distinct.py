@@ -1,0 +1,55 @@
+"""Dropping repeated paths from a stream that is too large to hold."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.common.columns import per_value, positions
+from hive3migrate.common.errors import UserError
+from hive3migrate.storage.model import PATHS
+
+_SHARDS = 64
+_ROWS_IN_MEMORY = 500_000
+
+
+def distinct(stream: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Keep the last row of each path. A long stream is first dealt into temporary files by directory."""
+    rest = iter(stream)
+    held, count = [PATHS.empty_table()], 0
+    for rows in rest:
+        held.append(rows)
+        count += len(rows)
+        if count > _ROWS_IN_MEMORY:
+            yield from _through_disk(held, rest)
+            return
+    yield _last_of_each(pa.concat_tables(held))
+
+
+def _through_disk(*streams: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    try:
+        with tempfile.TemporaryDirectory(prefix="hive3migrate-") as folder:
+            files = [str(Path(folder, str(number))) for number in range(_SHARDS)]
+            with ExitStack() as stack:
+                writers = [stack.enter_context(pa.ipc.new_stream(file, PATHS, options=options)) for file in files]
+                for rows in (rows for stream in streams for rows in stream):
+                    shards = per_value(rows["directory"], lambda name: hash(name) % _SHARDS, pa.int8())
+                    for number, writer in enumerate(writers):
+                        writer.write_table(rows.filter(pc.equal(shards, pa.scalar(number, pa.int8()))))
+            for file in files:
+                with pa.OSFile(file) as shard:
+                    yield _last_of_each(pa.ipc.open_stream(shard).read_all())
+    except OSError as error:
+        raise UserError(
+            f"Cannot sort out overlapping listings in {tempfile.gettempdir()}: {error.strerror or error}. "
+            "Set TMPDIR to a directory with more room."
+        ) from error
+
+
+def _last_of_each(rows: pa.Table) -> pa.Table:
+    numbered = pa.table({"path": rows["path"], "row": positions(len(rows))})
+    return rows.take(numbered.group_by("path", use_threads=False).aggregate([("row", "max")])["row_max"])

@@ -1,0 +1,99 @@
+"""The many spellings of a place, brought to one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.common.columns import flat, per_value
+from hive3migrate.storage.paths import split
+
+_CLUSTER_SCHEMES = ("hdfs", "viewfs", "maprfs", "webhdfs", "swebhdfs")
+_DEFAULT_PORT = ":8020"
+_ROOT = re.compile(r"(?:([A-Za-z][\w+.-]*):(?://([^/]*))?)?")
+
+
+def filesystem_of(uri: str) -> str:
+    """`hdfs://prod` or `file:`, or nothing if the URI leaves it to the cluster's default."""
+    found = _ROOT.match(uri)
+    assert found
+    scheme, authority = (found[1] or "").lower(), found[2] or ""
+    if scheme in _CLUSTER_SCHEMES:
+        authority = authority.lower()
+    if authority:
+        return f"{scheme}://{authority}"
+    return "" if scheme in ("", "hdfs") else f"{scheme}:"
+
+
+def host_of(filesystem: str) -> str:
+    return re.sub(r":\d+$", "", filesystem.partition("://")[2])
+
+
+def on_cluster(filesystem: str) -> bool:
+    """Whether this is Hadoop's own storage, and not an object store or a local disk."""
+    return filesystem.partition(":")[0] in _CLUSTER_SCHEMES
+
+
+@dataclass(frozen=True)
+class Filesystems:
+    """Turns URIs into keys, which are equal if the places are.
+
+    A key on the main file system is the bare path, since that is all that most sources print. Any other starts with
+    its scheme and authority, without the two slashes: `s3a:bucket/logs`.
+    """
+
+    main: str
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, used: Iterable[str], same: Iterable[Iterable[str]] = (), also_main: Iterable[str] = ()
+    ) -> "Filesystems":
+        """The main one is the cluster's file system that is `used` most. Each group in `same` names one."""
+        counts = Counter(filter(None, map(filesystem_of, used)))
+        ranked = sorted(counts, key=lambda name: (not on_cluster(name), -counts[name], name))
+        groups = [{_portless(filesystem_of(name)) for name in group} for group in same]
+        main = ranked[0] if ranked else "hdfs:"
+        merged = {_portless(filesystem_of(name)) for name in (main, *also_main)}
+        merged = merged.union(*(group for group in groups if group & merged))
+        aliases = dict.fromkeys(merged, main)
+        for name in ranked:
+            for alias in next((group for group in groups if _portless(name) in group), {_portless(name)}):
+                aliases.setdefault(alias, name)
+        return cls(main, aliases)
+
+    def prefix(self, filesystem: str) -> str:
+        """How the keys of a file system start."""
+        name = filesystem_of(filesystem)
+        if name not in self.aliases and name.startswith(("webhdfs:", "swebhdfs:")):
+            name = next((known for known in self.aliases if host_of(known) == host_of(name)), name)
+        name = self.aliases.get(_portless(name), name)
+        return "" if name in ("", self.main) else name.replace("://", ":")
+
+    def keys(self, uris: pa.Array) -> pa.Array:
+        uris = flat(uris)
+        if not pc.all(pc.starts_with(uris, "/"), min_count=0).as_py():
+            roots, paths = split(pc.replace_substring(uris, "://", ":\0", max_replacements=1), last=False)
+            prefixes = per_value(roots, lambda root: self.prefix(root.replace("\0", "//")), pa.string())
+            uris = pc.binary_join_element_wise(prefixes, paths, "/")
+        if pc.any(pc.match_substring(uris, "//")).as_py():
+            uris = pc.replace_substring_regex(uris, "//+", "/")
+        return pc.ascii_rtrim(uris, "/")
+
+    def key(self, uri: str) -> str:
+        return str(self.keys(pa.array([uri]))[0].as_py())
+
+    def name(self, prefix: str) -> str:
+        scheme, _, authority = prefix.partition(":")
+        return f"{scheme}://{authority}" if authority else prefix or self.main
+
+    def uri(self, key: str) -> str:
+        prefix, _, path = key.partition("/")
+        return f"{self.name(prefix)}/{path}"
+
+
+def _portless(filesystem: str) -> str:
+    return filesystem.removesuffix(_DEFAULT_PORT) if filesystem.startswith("hdfs:") else filesystem

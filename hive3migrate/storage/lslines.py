@@ -1,0 +1,57 @@
+"""The lines that `hdfs dfs -ls` prints for files and directories."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.common.columns import flat
+from hive3migrate.storage.filesystems import Filesystems
+from hive3migrate.storage.model import mode_bits, path_rows
+from hive3migrate.storage.paths import split
+
+PERMISSION = r"[-dl][-rwxsStT]{9}"
+ENTRY = rf"^{PERMISSION}[+ ] *(-|\d+) [^:]*? \d{{1,18}} \d{{4}}-\d\d-\d\d \d\d:\d\d (/|[a-zA-Z][\w+.-]*:/)"
+
+_ERASURE_CODING = re.compile(r"Replicated|(RS|XOR)(-LEGACY)?-\d+-\d+-\d+k")
+_FACTS = pa.schema(
+    [
+        ("is_directory", pa.bool_()),
+        ("owner", pa.string()),
+        ("group", pa.string()),
+        ("mode", pa.int16()),
+        ("has_acl", pa.bool_()),
+    ]
+)
+
+
+def parse(lines: pa.Array, filesystems: Filesystems) -> pa.Table:
+    """PATHS from lines that match ENTRY. Columns widen as a listing goes on, so the cut is made at the time's colon."""
+    before, after = split(lines, ":", last=False)
+    start, size = split(_slice(before, 0, -len(" 2018-01-01 00")), " ")
+    starts = flat(start).dictionary_encode()
+    facts = pa.Table.from_pylist([_facts(text) for text in starts.dictionary.to_pylist()], _FACTS).take(starts.indices)
+    return path_rows(
+        filesystems.keys(_slice(after, len("00 "), 1 << 30)),
+        size=size.cast(pa.int64()),
+        **{name: facts[name] for name in _FACTS.names},
+    )
+
+
+def _slice(text: pa.Array, start: int, stop: int) -> pa.Array:
+    return pc.binary_slice(text.view(pa.binary()), start, stop).view(pa.string())
+
+
+def _facts(start: str) -> dict[str, object]:
+    names = start[11:].split()[1:]
+    if len(names) > 2 and _ERASURE_CODING.fullmatch(names[-1]):
+        names.pop()
+    # An empty owner or group prints nothing, so a single name could be either. Groups have blanks more often than users.
+    owner, group = (names[0], " ".join(names[1:])) if len(names) > 1 else (None, None)
+    return {
+        "is_directory": start[0] == "d",
+        "owner": owner,
+        "group": group,
+        "mode": mode_bits(start[1:10]),
+        "has_acl": start[10] == "+",
+    }

@@ -1,0 +1,75 @@
+"""What every file source gives: a stream of paths, and afterwards how much of the tree they cover.
+
+A path here is a key (see `Filesystems`): it has no slash at its end, so the root is the empty string.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import pyarrow as pa
+
+from hive3migrate.common.coverage import Gap, Source
+from hive3migrate.storage.paths import split
+
+PATHS = pa.schema(
+    [
+        ("path", pa.string()),
+        ("directory", pa.string()),
+        ("name", pa.string()),
+        ("is_directory", pa.bool_()),
+        ("size", pa.int64()),
+        ("owner", pa.string()),
+        ("group", pa.string()),
+        ("mode", pa.int16()),
+        ("has_acl", pa.bool_()),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class OpenEnd:
+    """A directory whose listing has no mark at its end, and so may have been cut or put together from parts."""
+
+    last: str
+    """The path on its last line."""
+    subdirectories: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extent:
+    covered: tuple[str, ...] = ()
+    """Paths for which the stream held everything that exists below them, apart from the holes."""
+    holes: tuple[Gap, ...] = ()
+    """Each subject is a path whose content is not known."""
+    open_ends: Mapping[str, OpenEnd] = field(default_factory=dict)
+    ascii_only: bool = False
+    """Whether other characters were printed as question marks."""
+    unordered: bool = False
+    """Whether a cut could have taken any path at all."""
+
+
+class MayRepeat(Exception):
+    """The stream may name a path twice, so it has to be read again through `distinct`."""
+
+
+class FileSource(Protocol):
+    @property
+    def sources(self) -> tuple[Source, ...]: ...
+
+    def read(self, *, repeats_allowed: bool = False) -> Iterator[pa.Table]:
+        """Yield tables of PATHS. A source that can tell of repeats raises MayRepeat unless they are allowed."""
+
+    def extent(self) -> Extent:
+        """What the last complete reading covered."""
+
+
+def path_rows(path: pa.Array, **columns: pa.Array) -> pa.Table:
+    directory, name = split(path)
+    return pa.table({"path": path, "directory": directory, "name": name, **columns}, schema=PATHS)
+
+
+def mode_bits(permission: str) -> int:
+    """The number for nine letters such as `rwxr-xr-t`."""
+    bits = sum(1 << (8 - place) for place, letter in enumerate(permission) if letter not in "-ST")
+    return bits | (0o1000 if permission[8] in "tT" else 0)

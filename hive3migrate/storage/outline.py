@@ -1,0 +1,133 @@
+"""What a listing covers, which it never says itself.
+
+It does not print the directory that was asked for, nor that it has ended, and a directory that it did not open looks
+like an empty one.
+"""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.common.columns import flat, positions
+from hive3migrate.common.coverage import Gap, State
+from hive3migrate.storage.model import Extent, OpenEnd
+from hive3migrate.storage.paths import PathIndex, split
+
+_OPEN_TO_OTHERS = 0o005
+
+
+class Outline:
+    def __init__(self) -> None:
+        self._directories: list[pa.Table] = []
+        self._parents: list[pa.Table] = []  # of each directory with content: the last name, and its line
+        self._lines = self._file_start = 0
+        self._last: str | None = None
+        self._at_end_mark = False
+        self._unmarked: list[range] = []  # the lines of files that do not end with the line of `/`
+        self._denied: set[str] = set()
+        self._absent: set[str] = set()
+        self._cuts: list[str] = []
+        self._failure: tuple[State, str] | None = None
+
+    def add(self, rows: pa.Table, shallow: pa.Array) -> pa.Table:
+        """Take note of the rows, and give them back without the root's line, which only marks an end."""
+        if not len(rows):
+            return rows
+        is_root = pc.equal(rows["path"], "")
+        self._at_end_mark = is_root[-1].as_py()
+        if pc.any(is_root).as_py():
+            rows, shallow = rows.filter(pc.invert(is_root)), shallow.filter(flat(pc.invert(is_root)))
+        listed = rows.select(["path", "owner", "mode"]).append_column("shallow", shallow).filter(rows["is_directory"])
+        closed = pc.not_equal(pc.bit_wise_and(listed["mode"], _OPEN_TO_OTHERS), _OPEN_TO_OTHERS)
+        self._directories.append(
+            listed.select(["path", "shallow"]).append_column("closed_by", pc.if_else(closed, listed["owner"], None))
+        )
+        numbered = pa.table({"directory": rows["directory"], "row": positions(len(rows))})
+        last = numbered.group_by("directory", use_threads=False).aggregate([("row", "max")])["row_max"]
+        lines = pc.add(last.cast(pa.int64()), self._lines)
+        self._parents.append(rows.select(["directory", "name"]).take(last).append_column("line", lines))
+        self._lines += len(rows)
+        self._last = rows["path"][-1].as_py() if len(rows) else self._last
+        return rows
+
+    def end_file(self) -> None:
+        if not self._at_end_mark:
+            self._unmarked.append(range(self._file_start, self._lines))
+        self._file_start, self._last, self._at_end_mark = self._lines, None, False
+
+    def denied(self, path: str) -> None:
+        self._denied.add(path)
+
+    def absent(self, path: str) -> None:
+        self._absent.add(path)
+
+    def failed(self, state: State, message: str) -> None:
+        """An error that names no path."""
+        self._failure = self._failure or (state, message)
+
+    def cut(self) -> None:
+        self._at_end_mark = False
+        if self._last is not None:
+            self._cuts.append(self._last)
+
+    def extent(self) -> Extent:
+        if not self._lines:
+            return Extent(covered=tuple(self._absent), holes=self._denials(pa.array([], pa.string())))
+        directories, parents = pa.concat_tables(self._directories), pa.concat_tables(self._parents)
+        roots = parents["directory"].filter(pc.invert(pc.is_in(parents["directory"], directories["path"]))).unique()
+        opened = pc.is_in(directories["path"], parents["directory"])
+        directories = directories.append_column("parent", split(directories["path"])[0])
+        holes = [
+            *self._denials(parents["directory"]),
+            *self._unopened(directories.filter(pc.invert(opened)), directories.filter(opened), roots),
+        ]
+        for last in self._cuts:
+            holes.append(Gap(last, "unseen", "the listing is cut off here, in the middle of a line"))
+        return Extent(
+            covered=(*roots.to_pylist(), *self._absent),
+            holes=tuple(holes),
+            open_ends=self._open_ends(directories, parents, roots),
+            ascii_only=bool(pc.any(pc.match_substring(directories["path"], "?")).as_py()),
+        )
+
+    def _denials(self, with_content: pa.Array) -> tuple[Gap, ...]:
+        """A denial does not count where another listing got in."""
+        denied = pa.array(self._denied, pa.string())
+        standing = self._denied.difference(with_content.filter(pc.is_in(with_content, denied)).to_pylist())
+        return tuple(Gap(path, "denied", "Permission denied") for path in sorted(standing))
+
+    def _unopened(self, empty: pa.Table, full: pa.Table, roots: pa.Array) -> list[Gap]:
+        """The directories that look empty, and may not be."""
+        deep = empty["path"].filter(pc.invert(empty["shallow"]))
+        on_top = pc.and_not(pc.is_in(empty["parent"], roots), pc.is_in(empty["parent"], full["parent"].unique()))
+        unopened = pc.or_(on_top, pc.invert(pc.is_in(empty["path"], deep)))
+        doubts: list[tuple[pa.Array, State, str]] = [(unopened, "unseen", "it was listed without -R, or with -d")]
+        if self._failure:
+            state, message = self._failure
+            doubts.append((empty["path"].is_valid(), state, f"it looks empty in a listing that failed: {message}"))
+        # Only a superuser opens the private directories of several owners, and errors that were kept show denials.
+        entered = full["closed_by"].drop_null().unique()
+        if self._unmarked and not self._denied and len(entered) < 2:
+            private = pc.and_not(empty["closed_by"].is_valid(), pc.is_in(empty["closed_by"], entered))
+            doubts.append((private, "unseen", "it is private and looks empty, and the listing's errors were not kept"))
+        gaps = {
+            path: Gap(path, state, reason)
+            for doubted, state, reason in doubts
+            for path in empty["path"].filter(doubted).to_pylist()
+        }
+        return [gap for path, gap in gaps.items() if path not in self._denied]
+
+    def _open_ends(self, directories: pa.Table, parents: pa.Table, roots: pa.Array) -> dict[str, OpenEnd]:
+        if not self._unmarked and not self._failure:
+            return {}
+        parents = parents.append_column("root", PathIndex(roots).nearest(parents["directory"])["id"])
+        last_lines = parents.group_by("root").aggregate([("line", "max")])["line_max"]
+        tops = directories.filter(pc.is_in(directories["parent"], roots))
+        counted = tops.group_by("parent").aggregate([("path", "count_distinct")])
+        counts = dict(zip(counted["parent"].to_pylist(), counted["path_count_distinct"].to_pylist(), strict=True))
+        names = roots.to_pylist()
+        ends = {}
+        for row in parents.filter(pc.is_in(parents["line"], last_lines)).to_pylist():
+            if self._failure or any(row["line"] in lines for lines in self._unmarked):
+                root = names[row["root"]]
+                ends[root] = OpenEnd(f"{row['directory']}/{row['name']}", counts.get(root, 0))
+        return ends

@@ -1,0 +1,44 @@
+"""Telling the kind of a saved file from its content."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import head, not_utf8
+from hive3migrate.common.progress import Progress
+from hive3migrate.storage import image, listing
+from hive3migrate.storage.filesystems import Filesystems
+from hive3migrate.storage.model import FileSource
+
+_HEAD_BYTES = 1 << 20
+_CANNOT_SERVE = [
+    (r"\AHDFSIMG", "is a binary fsimage", image.COMMAND),
+    (r"<fsimage>", "is the XML form of an fsimage", image.COMMAND),
+    (r"(?im)^\W*Path\W+Replication", "has oiv's header, but no rows with all of its twelve columns", image.COMMAND),
+    (r'"FileStatus(es)?"', "is a saved WebHDFS reply, which does not say what it lists", listing.COMMAND),
+    (r"CREATE TABLE|SQL dump|database dump|\APGDMP", "describes tables, so it belongs after --metastore", None),
+    (r"(?m)^-?ls: ", "holds only errors from `hdfs dfs -ls`", listing.COMMAND),
+    (r"(?m)^(\w+:/)?/\S", "has paths without their owners, as from `ls -C` or `find`", listing.COMMAND),
+    (r"", "is neither an `hdfs dfs -ls -R` listing nor an `hdfs oiv -p Delimited` file", listing.COMMAND),
+]
+
+
+def layout(path: Path) -> image.Layout | None:
+    """The layout of an oiv file, or nothing for a listing. Any other file is refused."""
+    start = head(path, _HEAD_BYTES)
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise not_utf8(path)
+    text = start.decode("utf-8-sig", errors="replace")
+    if (found := image.layout_of(text)) or listing.is_listing(text):
+        return found
+    cause, command = next((cause, command) for sign, cause, command in _CANNOT_SERVE if re.search(sign, text))
+    raise UserError(f"{path} {cause}." + (f" Make a file for --files with: {command}" if command else ""))
+
+
+def open_saved(paths: Sequence[Path], filesystems: Filesystems, progress: Progress) -> list[FileSource]:
+    layouts = {path: layout(path) for path in paths}
+    sources: list[FileSource] = [image.Image(path, found, progress) for path, found in layouts.items() if found]
+    if listings := [path for path, found in layouts.items() if not found]:
+        sources.append(listing.Listing(listings, filesystems, progress))
+    return sources
