@@ -24,20 +24,17 @@ class TableInfo:
     """The type of each column."""
     partition_keys: tuple[str, ...] = ()
     partitions: int | None = None
-    partition_locations: tuple[str, ...] = ()
-    """Those outside the table's own directory."""
     buckets: int = 0
     bucketing_version: int = 1
     """After the plan is carried out."""
-    files: int | None = None
-    small_files: int | None = None
+    has_small_files: bool = False
 
     @property
     def after(self) -> str:
         return self.today if self.outcome == "unchanged" else self.outcome
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Edit:
     """A change to one line of a file that keeps its meaning. Lines count from 1, and columns from 0."""
 
@@ -94,3 +91,13 @@ class ViewResult:
     reads: tuple[str, ...]
     """The tables and views that it selects from, as `db.table`."""
     understood: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckReport:
+    target: str
+    planned: bool
+    result: CheckResult
+    edits: int = 0
+    """How many were written. The result is that of the edited files."""
+    diff: tuple[str, ...] = ()

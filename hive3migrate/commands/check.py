@@ -1,0 +1,54 @@
+"""Find the jobs that the upgrade will break or slow."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.progress import Progress, silent
+from hive3migrate.plan.job_tables import table_info
+from hive3migrate.plan.store import read_plan
+from hive3migrate.rules.targets import load_target
+from hive3migrate.workload.check import check_paths
+from hive3migrate.workload.fixes import diff_lines, plan_fixes, write_fixes
+from hive3migrate.workload.model import CheckReport, TableInfo
+
+DEFAULT_TARGET = "hdp3.1"
+
+
+def check(
+    paths: Sequence[Path | str],
+    *,
+    plan: Path | None = None,
+    target: str | None = None,
+    variables: Mapping[str, str] | None = None,
+    fix: bool = False,
+    diff: bool = False,
+    progress: Progress = silent,
+) -> CheckReport:
+    """Check HiveQL, shell scripts and hive-site.xml against a plan, or against a target alone.
+
+    `fix` makes the edits that keep the meaning, and then reports what is left. `diff` shows them and changes nothing.
+    """
+    tables: dict[str, TableInfo] = {}
+    if plan is not None:
+        saved = read_plan(Path(plan))
+        if target not in (None, saved.target):
+            raise UserError(
+                f"{plan} is a plan for {saved.target}, and not for {target}. Leave out --target, or plan again."
+            )
+        target = saved.target
+        tables = {table.name.lower(): table_info(table, saved.options.rebucket) for table in saved.tables}
+    chosen = load_target(target or DEFAULT_TARGET)
+    result = check_paths(paths, chosen, tables, variables=variables, progress=progress)
+    fixes = plan_fixes(result.findings) if fix or diff else []
+    writes = bool(fixes) and not diff
+    if writes:
+        write_fixes(fixes)
+        result = check_paths(paths, chosen, tables, variables=variables, progress=progress)
+    return CheckReport(
+        target=chosen.name,
+        planned=plan is not None,
+        result=result,
+        edits=sum(each.edits for each in fixes) if writes else 0,
+        diff=tuple(diff_lines(fixes)) if diff else (),
+    )

@@ -1,0 +1,123 @@
+"""The findings of `check`, as text, JSON and SARIF."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from hive3migrate.common.version import VERSION
+from hive3migrate.render.amounts import count
+from hive3migrate.workload.model import CheckReport, JobFinding, Unread
+from hive3migrate.workload.rules import job_rules
+
+FORMAT = 1
+_UNREAD_SHOWN = 20
+_LEVELS = {"blocker": "error", "warning": "warning"}
+
+
+def as_text(report: CheckReport) -> str:
+    # A file's name may hold bytes that are not UTF-8.
+    return "\n".join(_lines(report)).encode(errors="replace").decode()
+
+
+def _lines(report: CheckReport) -> Iterator[str]:
+    result = report.result
+    for finding in result.findings:
+        yield f"{finding.path}:{finding.line}: {finding.severity}: {finding.id}"
+        yield from (f"    {finding.statement}", f"  {finding.consequence}", f"  Fix: {finding.fix}", "")
+    for label, unread in (("not understood", result.not_understood), ("not checked", result.skipped)):
+        for each in unread[:_UNREAD_SHOWN]:
+            yield f"{each.path}{f':{each.line}' if each.line else ''}: {label}: {each.reason}"
+        if len(unread) > _UNREAD_SHOWN:
+            yield f"... and {len(unread) - _UNREAD_SHOWN:,} more, which --format json lists."
+        if unread:
+            yield ""
+    if report.edits:
+        yield f"Made {count(report.edits, 'edit')}."
+    silenced = f", {result.silenced:,} silenced" if result.silenced else ""
+    yield (
+        f"{count(result.blockers, 'blocker')}, {count(len(result.findings) - result.blockers, 'warning')}{silenced} "
+        f"for {report.target}, in {count(result.statements, 'statement')} of {count(result.files, 'file')}; "
+        f"{len(result.not_understood):,} not understood."
+    )
+    if fixable := sum(bool(finding.edits) for finding in result.findings):
+        yield f"--fix can mend {count(fixable, 'finding')}, and --diff shows how."
+    if not report.planned:
+        yield "With no --plan, what the upgrade does to your tables was not checked."
+    elif result.unresolved:
+        yield (
+            f"In {count(result.unresolved, 'statement')} a variable hides a table's name, so the plan was not "
+            "checked there. Give its value with --hivevar NAME=VALUE."
+        )
+
+
+def as_json(report: CheckReport) -> str:
+    result = report.result
+    document = {
+        "format": FORMAT,
+        "target": report.target,
+        "findings": [
+            {name: value for name, value in vars(finding).items() if name != "edits"} | {"fixable": bool(finding.edits)}
+            for finding in result.findings
+        ],
+        "not_understood": [vars(each) for each in result.not_understood],
+        "skipped": [vars(each) for each in result.skipped],
+        "summary": {
+            "files": result.files,
+            "statements": result.statements,
+            "not_understood": len(result.not_understood),
+            "unresolved": result.unresolved,
+            "blockers": result.blockers,
+            "warnings": len(result.findings) - result.blockers,
+            "silenced": result.silenced,
+            "edits": report.edits,
+        },
+    }
+    return json.dumps(document, indent=2)
+
+
+def as_sarif(report: CheckReport) -> str:
+    result = report.result
+    used = {finding.id: finding.severity for finding in result.findings}
+    rules = [
+        {
+            "id": rule.id,
+            "shortDescription": {"text": rule.title},
+            "help": {"text": f"Run `hive3migrate explain {rule.id}`."},
+            "defaultConfiguration": {"level": _LEVELS[used[rule.id]]},
+        }
+        for rule in job_rules()
+        if rule.id in used
+    ]
+    notes = [
+        {"level": "note", "message": _message(f"{label}: {each.reason}"), "locations": [_location(each)]}
+        for label, unread in (("Not understood", result.not_understood), ("Not checked", result.skipped))
+        for each in unread
+    ]
+    run = {
+        "tool": {"driver": {"name": "hive3migrate", "version": VERSION, "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": [
+            {
+                "ruleId": finding.id,
+                "level": _LEVELS[finding.severity],
+                "message": _message(f"{finding.consequence} Fix: {finding.fix}"),
+                "locations": [_location(finding)],
+            }
+            for finding in result.findings
+        ],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, braces mark a placeholder and square brackets a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("[", "\\[").replace("]", "\\]")}
+
+
+def _location(where: JobFinding | Unread) -> dict[str, object]:
+    path = Path(where.path)
+    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
+    region = {"region": {"startLine": where.line}} if where.line else {}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}

@@ -1,0 +1,114 @@
+"""Checks jobs and views against a target and the tables of a plan."""
+
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.progress import Progress, silent
+from hive3migrate.rules.targets import Target
+from hive3migrate.workload.jobs import Job
+from hive3migrate.workload.language import see_language, see_setting
+from hive3migrate.workload.ledger import Ledger
+from hive3migrate.workload.loads import see_loads
+from hive3migrate.workload.model import CheckResult, TableInfo, Unread, ViewResult
+from hive3migrate.workload.session import Session
+from hive3migrate.workload.sightings import Place
+from hive3migrate.workload.site import read_properties
+from hive3migrate.workload.sources import SourceFile, find_sources, read_source
+from hive3migrate.workload.statements import parse_view
+from hive3migrate.workload.tokens import NotUnderstoodError
+from hive3migrate.workload.warehouse import Planned, Warehouse
+
+
+def check_paths(
+    paths: Sequence[Path | str],
+    target: Target,
+    tables: Mapping[str, TableInfo],
+    *,
+    variables: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> CheckResult:
+    """Check files and folders. With no tables, only the rules that need no plan can fire."""
+    ledger, planned = Ledger(target), Planned(tables)
+    files = _Files([Path(path) for path in paths], ledger)
+    sites = {
+        path.absolute(): _check_site(file, Session(target, Warehouse(planned)), ledger)
+        for path, kind in files.kinds.items()
+        if kind == "site" and (file := files.read(path))
+    }
+    # Shell scripts come first, since they give the files that they run a database, settings and variables.
+    jobs = [path for wanted in ("shell", "hiveql") for path, kind in files.kinds.items() if kind == wanted]
+    for done, path in enumerate(jobs):
+        progress("Jobs", done, len(jobs))
+        if path not in files.opened and (file := files.read(path)):
+            site = sites[max(sites, key=lambda site: _shared(site.parts, path.absolute().parts))] if sites else None
+            job = Job(target, Warehouse(planned), ledger, site, variables or {}, files.named_in)
+            (job.check_shell if files.kinds[path] == "shell" else job.check_hiveql)(file)
+    if not files.opened:
+        raise UserError(next(iter(ledger.skipped)).reason)
+    return ledger.result(len(files.opened))
+
+
+def check_view(name: str, text: str, target: Target, tables: Mapping[str, TableInfo]) -> ViewResult:
+    """Check the text of a view, which a scan has redacted already. `name` is `db.view`."""
+    file = SourceFile(name, text)
+    try:
+        statement = parse_view(file.text)
+    except NotUnderstoodError:
+        return ViewResult(findings=(), reads=(), understood=False)
+    session = Session(target, Warehouse(Planned(tables)), database=name.partition(".")[0])
+    ledger = Ledger(target, redacts=False)
+    for sighting in (*see_language(statement, session), *see_loads(statement, session)):
+        ledger.judge(sighting, Place(file, file.whole), (name,))
+    reads = tuple(dict.fromkeys(map(session.qualified, statement.query.reads)))
+    return ViewResult(findings=ledger.findings(), reads=reads, understood=True)
+
+
+def _check_site(file: SourceFile, session: Session, ledger: Ledger) -> dict[str, str]:
+    properties = read_properties(file)
+    for name, value, shown, start in properties:
+        for sighting in see_setting(name, value, 0, session, by_set=False):
+            ledger.judge(sighting, Place(file, shown, start))
+    return {each.name: each.value for each in properties}
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many parts two paths start with in common."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
+
+
+class _Files:
+    """The files of one check. A job may run another of them, and never one that the user did not give."""
+
+    def __init__(self, paths: list[Path], ledger: Ledger) -> None:
+        self.kinds = find_sources(paths)
+        self.opened: set[Path] = set()
+        self._named = set(paths)
+        self._ledger = ledger
+        self._by_name: dict[str, list[Path]] = {}
+        for path, kind in self.kinds.items():
+            if kind == "hiveql":
+                self._by_name.setdefault(path.name, []).append(path)
+
+    def read(self, path: Path) -> SourceFile | None:
+        try:
+            file = read_source(path)
+        except UserError as error:
+            if path in self._named:
+                raise
+            self._ledger.skipped[Unread(str(path), None, str(error))] = None
+            return None
+        self.opened.add(path)
+        return file
+
+    def named_in(self, name: str, script: SourceFile) -> SourceFile | None:
+        """Jobs name files by their places on the cluster, so the one whose path ends most alike is taken."""
+        wanted, beside = Path(name), Path(script.path)
+
+        def likeness(path: Path) -> tuple[int, int]:
+            return _shared(path.parts[::-1], wanted.parts[::-1]), _shared(path.parts, beside.parts)
+
+        ranked = sorted(self._by_name.get(wanted.name, []), key=likeness, reverse=True)
+        tied = len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])
+        return self.read(ranked[0]) if ranked and not tied else None

@@ -1,0 +1,170 @@
+"""Walks one job: its shell commands and HiveQL statements in order, and the files that it runs."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from hive3migrate.rules.targets import Target
+from hive3migrate.workload import clients, shell
+from hive3migrate.workload.excerpt import Allowance, Excerpt, Piece
+from hive3migrate.workload.language import see_language, see_setting
+from hive3migrate.workload.ledger import Ledger, without_secrets
+from hive3migrate.workload.loads import see_loads
+from hive3migrate.workload.model import Unread
+from hive3migrate.workload.paths import see_file_command
+from hive3migrate.workload.session import Session
+from hive3migrate.workload.sightings import Place, Sighting
+from hive3migrate.workload.sources import SourceFile
+from hive3migrate.workload.statements import parse
+from hive3migrate.workload.tables import see_leftovers, see_tables
+from hive3migrate.workload.tokens import NotUnderstoodError, is_client_command, next_statement
+from hive3migrate.workload.warehouse import Warehouse
+
+_PAIR = re.compile(r"\s*+(hivevar:|hiveconf:|system:|env:|metaconf:)?([^=\s]++)\s*+=(.*)", re.DOTALL)
+_LINE_OF_STATEMENT = re.compile(r";[ \t]*+\n")
+_MAX_SOURCE_DEPTH = 10
+
+
+@dataclass
+class Job:
+    target: Target
+    warehouse: Warehouse
+    ledger: Ledger
+    site: Mapping[str, str] | None
+    variables: Mapping[str, str]
+    """From the user. The job's own values win."""
+    open_file: Callable[[str, SourceFile], SourceFile | None]
+    """Finds a file that another names, among those that were given."""
+    _allowance: Allowance = field(default_factory=Allowance)
+    _running: list[str] = field(default_factory=list)
+    _written: dict[str, Excerpt] = field(default_factory=dict)
+
+    def check_hiveql(self, file: SourceFile) -> None:
+        self._running.append(file.path)
+        self._run(Place(file, file.whole), self._session())
+        self._judge(see_leftovers(self.warehouse), Place(file, file.whole))
+
+    def check_shell(self, file: SourceFile) -> None:
+        try:
+            commands = shell.read_commands(file.text)
+        except NotUnderstoodError as error:
+            self.ledger.skipped[Unread(file.path, None, f"{file.path} is {error}.")] = None
+            return
+        for command in commands:
+            name, words = clients.program(command)
+            if name in ("hive", "beeline"):
+                if call := clients.hive_call(name, words, command):
+                    self._call(call, file, command.start)
+            elif name:
+                self._file_command(Place(file, shell.joined(words), command.start), self._session())
+            elif command.output_file and (output := command.output):
+                self._written[command.output_file] = output
+        self._judge(see_leftovers(self.warehouse), Place(file, file.whole))
+
+    def _session(self) -> Session:
+        return Session(self.target, self.warehouse, self.site, dict(self.variables), dict(self.variables))
+
+    def _judge(self, sightings: Iterable[Sighting], place: Place, tables: tuple[str, ...] = ()) -> None:
+        for sighting in sightings:
+            self.ledger.judge(sighting, place, tables)
+
+    def _call(self, call: clients.HiveCall, file: SourceFile, start: int) -> None:
+        session = self._session()
+        session.database = call.database
+        # `--hivevar db=$db`, with no value for the shell's db, must not hide one that the user gave.
+        session.variables |= {name: value for name, value in call.variables.items() if value != f"${{{name}}}"}
+        # The command's own words are never shown, since a password may be among them.
+        shown = "hive -e ..." if call.texts else "hive -f ..." if call.files else "hive"
+        place = Place(file, Excerpt([Piece(shown, start, verbatim=False)]), start)
+        if call.old_client:
+            self.ledger.judge(Sighting("hive command"), place)
+        for setting in call.settings:
+            self._set(Place(file, setting, start), 0, session, by_set=False)
+        for name in (*call.first_files, *call.files):
+            self._run_file(name, place, session)
+        for text in call.texts:
+            self._run(Place(file, text, start), session)
+
+    def _run_file(self, name: str, place: Place, session: Session) -> None:
+        if name in self._written:
+            self._run(place._replace(excerpt=self._written.pop(name)), session)
+            return
+        file = self.open_file(name, place.file)
+        if file is None:
+            session.partly_seen = True
+            line = place.file.line_and_column(place.excerpt.origin(0))[0]
+            reason = f"It runs {without_secrets(name[:200])}, which is not one of the files that were read."
+            self.ledger.skipped[Unread(place.file.path, line, reason)] = None
+        elif file.path not in self._running and len(self._running) < _MAX_SOURCE_DEPTH:
+            self._running.append(file.path)
+            if self._allowance.grants(len(file.text), 10):
+                self._run(Place(file, file.whole), session)
+            self._running.pop()
+
+    def _run(self, script: Place, session: Session) -> None:
+        text, position = script.excerpt.text, 0
+        while span := next_statement(text, position):
+            start, position = span
+            excerpt = script.excerpt.cut(start, start + len(text[start:position].rstrip()))
+            key = (script.file.path, excerpt.origin(0))
+            self.ledger.statements.add(key)
+            try:
+                self._statement(script._replace(excerpt=session.filled(excerpt, self._allowance)), key, session)
+            except NotUnderstoodError as error:
+                line = script.file.line_and_column(key[1])[0]
+                self.ledger.not_understood[key] = Unread(key[0], line, str(error))
+                # A quote that was left open swallows the statements after it. Go on from the first of them.
+                if cut := _LINE_OF_STATEMENT.search(text, start, position):
+                    position = cut.end() if self._allowance.grants(position - cut.end(), 0) else position
+
+    def _statement(self, place: Place, key: tuple[str, int], session: Session) -> None:
+        text = place.excerpt.text
+        if not text.strip():
+            return
+        if is_client_command(text):
+            self._client_command(place, session)
+            return
+        statement = parse(text)
+        tables = tuple(dict.fromkeys(map(session.qualified, statement.cursor.tables)))
+        unresolved = any("{" in name for name in tables)
+        self.ledger.unresolved[key] = self.ledger.unresolved.get(key, True) and unresolved
+        for sightings in (
+            see_language(statement, session),
+            see_loads(statement, session),
+            see_tables(statement, place, session),
+        ):
+            self._judge(sightings, place, tables)
+
+    def _client_command(self, place: Place, session: Session) -> None:
+        verb, *arguments = place.excerpt.text.split(maxsplit=1)
+        match verb.lower():
+            case "set":
+                self._set(place, len(verb), session, by_set=True)
+            case "reset":
+                session.settings = {
+                    key: value
+                    for key, value in session.settings.items()
+                    if arguments and key not in arguments[0].split()
+                }
+            case "source" | "!run" if arguments:
+                self._run_file(arguments[0].strip(), place, session)
+            case "dfs" | "!sh" | "!hdfs" | "!hadoop" | "!":
+                self._file_command(place, session)
+
+    def _set(self, place: Place, start: int, session: Session, *, by_set: bool) -> None:
+        if not (found := _PAIR.fullmatch(place.excerpt.text, start)):
+            return
+        namespace, key, value = found[1], found[2], found[3].strip()
+        if namespace in (None, "hiveconf:"):
+            self._judge(see_setting(key, value, found.start(2), session, by_set=by_set), place)
+            session.settings[key] = value
+        elif namespace in ("hivevar:", "system:"):
+            session.variables[f"{namespace}{key}".removeprefix("hivevar:")] = value
+
+    def _file_command(self, place: Place, session: Session) -> None:
+        words = [(found[0].strip("'\";"), found.start()) for found in re.finditer(r"\S+", place.excerpt.text)]
+        for number, (word, _) in enumerate(words[:6]):
+            if word.lower() in ("dfs", "fs", "distcp"):
+                self.ledger.statements.add((place.file.path, place.excerpt.origin(0)))
+                self._judge(see_file_command(words[number:], session), place)
+                return

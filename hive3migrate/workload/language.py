@@ -1,0 +1,80 @@
+"""Sees what the new version changes in a statement, whatever the plan does with its tables."""
+
+from collections.abc import Iterator
+
+from hive3migrate.workload import vocabulary
+from hive3migrate.workload.expressions import family
+from hive3migrate.workload.session import Session
+from hive3migrate.workload.sightings import Change, Sighting
+from hive3migrate.workload.statements import Statement
+from hive3migrate.workload.tokens import VARIABLE
+
+
+def see_language(statement: Statement, session: Session) -> Iterator[Sighting]:
+    for token in statement.cursor.reserved:
+        facts = {"word": token.value, "reserved_in": vocabulary.reserved_words()[token.key]}
+        change = Change(token.text, f"`{token.text}`")
+        yield Sighting("name", facts, {"word": token.value}, position=token.start, change=change)
+    for name in statement.cursor.tables:
+        token = name.token
+        if token.kind == "quoted" and token.text.count(".") == 1 and "." in VARIABLE.sub("", token.text):
+            change = Change(token.text, token.text.replace(".", "`.`"))
+            words = {"written": change.old, "corrected": change.new}
+            yield Sighting("dotted name", {}, words, (session.qualified(name),), token.start, change)
+    if statement.kind == "index":
+        yield Sighting("index")
+    if removed := statement.removed_syntax:
+        yield Sighting("removed syntax", words={"word": removed.key}, position=removed.start)
+    for token in statement.query.expressions.zone_calls:
+        yield Sighting("epoch function", words={"function": token.value}, position=token.start)
+    for token in statement.query.inner_sorts:
+        removes = session.flag("hive.remove.orderby.in.subquery", default=True)
+        yield Sighting("inner sort", {"sorts_removed": removes}, {"word": token.key}, position=token.start)
+    if statement.query.expressions.casts:
+        yield from _see_casts(statement, session)
+
+
+def _see_casts(statement: Statement, session: Session) -> Iterator[Sighting]:
+    query = statement.query
+    tables = [session.warehouse.get(name) for name in {session.qualified(read) for read in query.reads}]
+    strict = session.target.has("strict_timestamp_casts") and session.flag("hive.strict.timestamp.conversion", True)
+    for token, value, to in query.expressions.casts:
+        families = {value.family}
+        # A column's type counts only if the name can mean nothing else.
+        if value.column and value.column not in query.aliases and all(tables):
+            families = {
+                family(table.columns[value.column]) for table in tables if table and value.column in table.columns
+            }
+        if (families, to) in (({"number"}, "timestamp"), ({"timestamp"}, "number"), ({"date"}, "number")):
+            written = token.key == "CAST"
+            facts = {"refused": strict and written, "of_date": families == {"date"}, "written_cast": written}
+            yield Sighting("cast", facts, {"function": token.value}, position=token.start)
+
+
+def see_setting(key: str, value: str, position: int, session: Session, *, by_set: bool) -> Iterator[Sighting]:
+    """`position` is that of the key."""
+    if key == "hive.execution.engine":
+        yield Sighting("engine", {"engine": value.strip().lower()}, position=position)
+    if not key.startswith("hive.") or "{" in key or (known := _known(key, session)) == "now":
+        return
+    advice, change = "", None
+    nearest, certain = vocabulary.nearest_setting(key) if known == "never" else (None, False)
+    if nearest and _known(nearest, session) == "now":
+        advice = f" The nearest real setting is {nearest}."
+        change = Change(key, nearest) if certain else None
+    elif successor := vocabulary.successor(nearest or key, session.target.text("settings_of")):
+        advice = f" The nearest real setting is {successor}, which takes other values or does not mean quite the same."
+    facts = {"known": known, "refusable": by_set and session.flag("hive.conf.validation", default=True)}
+    yield Sighting("setting", facts, {"key": key[:200], "nearest": advice}, position=position, change=change)
+
+
+def _known(key: str, session: Session) -> str:
+    releases = vocabulary.settings().get(key)
+    if not releases:
+        return "never"
+    release = session.target.text("settings_of")
+    if release in releases:
+        return "now"
+    if releases[-1] > release:
+        return "later"
+    return "perhaps" if session.target.has("vendor_build") and "3.1" in releases else "earlier"

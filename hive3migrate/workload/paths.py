@@ -1,0 +1,78 @@
+"""Sees what is done to paths, by HiveQL and by the HDFS shell."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from hive3migrate.workload.session import Session
+from hive3migrate.workload.sightings import Sighting
+from hive3migrate.workload.warehouse import lies_in, split_uri
+
+Use = Literal["write", "remove", "read", "look"]
+
+# For each command, what it does with its last path and with those before. None is a local path, or no path.
+_COMMANDS: dict[str, tuple[Use | None, Use | None]] = {
+    **dict.fromkeys(("-put", "-copyfromlocal", "-movefromlocal", "-appendtofile"), (None, "write")),
+    **dict.fromkeys(("-get", "-copytolocal", "-getmerge"), ("read", None)),
+    **dict.fromkeys(("-cp", "distcp"), ("read", "write")),
+    "-mv": ("remove", "write"),
+    **dict.fromkeys(("-rm", "-rmr"), ("remove", "remove")),
+    **dict.fromkeys(("-touchz", "-touch", "-truncate"), ("write", "write")),
+    **dict.fromkeys(("-cat", "-text", "-tail", "-head"), ("read", "read")),
+}
+
+
+def see_file_command(words: Sequence[tuple[str, int]], session: Session) -> Iterator[Sighting]:
+    """The words after `dfs`, or from `distcp` on, each with its position."""
+    known = [n for n, (word, _) in enumerate(words) if word.lower() in _COMMANDS]
+    command = words[known[0]][0].lower() if known else ""
+    earlier, last = _COMMANDS.get(command, ("look", "look"))
+    paths = [word for word in words[known[0] + 1 if known else 0 :] if not word[0].startswith("-")]
+    if last is None and len(paths) == 1:  # -get with no destination
+        last = earlier
+    for number, (path, position) in enumerate(paths, 1):
+        if use := last if number == len(paths) else earlier:
+            yield from see_path(path, use, position, session)
+
+
+def see_path(
+    path: str, use: Use, position: int, session: Session, *, own: str = "", creates: bool = False
+) -> Iterator[Sighting]:
+    """`own` is the table that the path is given to as a LOCATION."""
+    warehouse = session.warehouse
+    if use == "remove":
+        _note_removal(path, session)
+    words = {"path": path[:500]}
+    tables = warehouse.holding(path)
+    if not tables:
+        old = lies_in(path, session.target.text("old_root")) and not creates
+        facts = {"in_old_warehouse": old, "planned": bool(warehouse.planned.tables), "moves": False}
+        yield Sighting("path", {**facts, "use": use, "becomes": None}, words, position=position)
+    for table in tables:
+        if creates and table.name == own:
+            continue
+        if use == "write":
+            warehouse.dropped_partitions.pop(table.name, None)
+        # Hive passes over names such as _SUCCESS.
+        harmless = table.name == own or (path.rstrip("/").rpartition("/")[2].startswith(("_", ".")))
+        yield Sighting(
+            "path",
+            {
+                "in_old_warehouse": None,
+                "planned": None,
+                "moves": bool(table.moves_to) and lies_in(path, table.location),
+                "use": "look" if harmless else "write" if use == "remove" else use,
+                "becomes": table.after,
+            },
+            {**words, "table": table.name, "moves_to": table.moves_to or ""},
+            (table.name,),
+            position,
+        )
+
+
+def _note_removal(path: str, session: Session) -> None:
+    warehouse = session.warehouse
+    directory = path.removesuffix("*")
+    _, key = split_uri(directory) or ("", "")
+    for name in warehouse.planned.names_at.get(key, ()):
+        warehouse.emptied.add(name)
+        warehouse.leftovers.pop(name, None)

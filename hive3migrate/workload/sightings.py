@@ -1,0 +1,52 @@
+"""What was seen in a job, before any rule has judged it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hive3migrate.rules.conditions import Facts
+from hive3migrate.workload.excerpt import Excerpt
+from hive3migrate.workload.model import TableInfo
+from hive3migrate.workload.sources import SourceFile
+
+
+class Place(NamedTuple):
+    """A statement, a shell command or a property, in its file."""
+
+    file: SourceFile
+    excerpt: Excerpt
+    command: int | None = None
+    """For HiveQL in a shell script, the offset of the command that runs it."""
+
+
+class Change(NamedTuple):
+    """An edit that keeps the meaning, at the position of a sighting."""
+
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Sighting:
+    subject: str
+    """The `on` of the rules that judge it."""
+    facts: Facts = field(default_factory=dict)
+    words: Mapping[str, str] = field(default_factory=dict)
+    """What fills the braces in a rule's texts."""
+    tables: tuple[str, ...] = ()
+    position: int = 0
+    change: Change | None = None
+    place: Place | None = None
+    """Where it is, if that is not the statement at hand."""
+
+
+def table_sighting(
+    subject: str,
+    name: str,
+    table: TableInfo | None,
+    facts: Facts | None = None,
+    place: Place | None = None,
+    **words: str,
+) -> Sighting:
+    classes = {"today": table.today if table else None, "becomes": table.after if table else None}
+    return Sighting(subject, {**classes, **(facts or {})}, {"table": name, **words}, (name,), place=place)

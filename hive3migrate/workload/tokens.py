@@ -1,0 +1,195 @@
+"""HiveQL as statements and tokens, and a cursor over those."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from hive3migrate.workload.vocabulary import reserved_words
+
+MAX_NESTING = 100
+MAX_STATEMENT_CHARACTERS = 2_000_000
+
+# Hive's and Oozie's ${x}, and the {{ x }} of schedulers that use templates.
+_VARIABLE = r"\$\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}|\{\{[^{}\n]*+\}\}"
+VARIABLE = re.compile(_VARIABLE)
+_COMMENT = r"--[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+_STRING = r"""'(?:[^'\\]++|\\(?s:.))*+'?|"(?:[^"\\]++|\\(?s:.))*+"?"""
+_QUOTED = r"`(?:[^`\n]++|``)*+`"
+_BETWEEN = re.compile(rf"(?:[\s\ufeff;]++|{_COMMENT}|#[^\n]*+)*+")
+_BODY = re.compile(rf"(?:[^;'\"`\\/-]++|{_COMMENT}|{_STRING}|{_QUOTED}|\\(?s:.)|[^;])*+")
+# A command for the client ends at its semicolon, or where someone forgot that, before the next statement.
+_COMMAND = re.compile(
+    r"!.*|(?:set|reset|dfs|source|add|list|delete(?!\s++from))(?![^\s;])"
+    r"""(?:[^;\n'"\\]++|'[^'\n]*+'|"[^"\n]*+"|\\.|['"\\]|(?<==)\s++"""
+    r"|\n(?![ \t]*+(?:--|(?:set|use|add|select|insert|with|from|create|drop|alter|load|truncate)\s)))*+",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(
+    rf"(?:[\s\ufeff]++|{_COMMENT})*+(?:"
+    r"(?P<number>\d++(?:\.\d*+)?(?:[eE][+-]?\d++)?(?i:BD|[LSYD])?(?![\w$]))"
+    rf"|(?P<word>(?:\w++|{_VARIABLE})++)|(?P<string>{_STRING})|(?P<quoted>{_QUOTED})"
+    r"|(?P<symbol><=>|[<>!=]=|<>|\|\||&&|\S)|\Z)"
+)
+
+
+class NotUnderstoodError(Exception):
+    """A statement is not HiveQL, as far as this reader knows it."""
+
+
+class Token(NamedTuple):
+    kind: str
+    """word, quoted, string, number, symbol or end."""
+    text: str
+    key: str
+    """A word in upper case, or a symbol. Empty for the rest, so that a string never passes for a keyword."""
+    start: int
+
+    @property
+    def value(self) -> str:
+        """A name as Hive stores it, or a string's content."""
+        if self.kind == "string":
+            return self.text[1:-1]
+        return (self.text[1:-1].replace("``", "`") if self.kind == "quoted" else self.text).lower()
+
+    @property
+    def is_variable(self) -> bool:
+        return self.kind == "word" and self.text[-1] == "}" and VARIABLE.fullmatch(self.text) is not None
+
+
+class Name(NamedTuple):
+    """A table as a statement names it."""
+
+    database: str | None
+    table: str
+    token: Token
+
+
+def next_statement(text: str, position: int) -> tuple[int, int] | None:
+    """The span of the first statement from a position on, without its semicolon."""
+    between = _BETWEEN.match(text, position)
+    start = between.end() if between else position
+    found = _COMMAND.match(text, start) or _BODY.match(text, start)
+    return found.span() if found and start < len(text) else None
+
+
+def is_client_command(text: str) -> bool:
+    return _COMMAND.match(text) is not None
+
+
+def tokenize(text: str) -> list[Token]:
+    tokens = []
+    for found in _TOKEN.finditer(text):
+        if kind := found.lastgroup:
+            piece = found[kind]
+            tokens.append(Token(kind, piece, piece.upper() if kind in ("word", "symbol") else "", found.start(kind)))
+    return tokens
+
+
+class Cursor:
+    """Walks one statement, and notes the names that it meets."""
+
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_STATEMENT_CHARACTERS:
+            raise NotUnderstoodError(f"longer than {MAX_STATEMENT_CHARACTERS:,} characters")
+        self._tokens = [*tokenize(text), *[Token("end", "", "", len(text))] * 4]
+        self._depth = 0
+        self.position = 0
+        self.token = self._tokens[0]
+        self.reserved: list[Token] = []
+        """Bare names that some Hive reserves."""
+        self.tables: list[Name] = []
+
+    def peek(self, ahead: int = 1) -> Token:
+        return self._tokens[min(self.position + ahead, len(self._tokens) - 1)]
+
+    def advance(self) -> Token:
+        token = self.token
+        if token.kind == "end":
+            raise self.surprise()
+        self.position += 1
+        self.token = self._tokens[self.position]
+        return token
+
+    def at(self, *keys: str) -> bool:
+        """Whether these come next, in this order."""
+        return self.token.key == keys[0] and all(self.peek(n).key == key for n, key in enumerate(keys))
+
+    def take(self, *keys: str) -> bool:
+        if not self.at(*keys):
+            return False
+        for _ in keys:
+            self.advance()
+        return True
+
+    def take_any(self, *keys: str) -> str | None:
+        return self.advance().key if self.token.key in keys else None
+
+    def expect(self, *keys: str) -> None:
+        if not self.take(*keys):
+            raise self.surprise()
+
+    def surprise(self) -> NotUnderstoodError:
+        # A string may be a password, and is never quoted.
+        described = {"end": "end", "string": "string"}.get(self.token.kind, repr(self.token.text[:40]))
+        return NotUnderstoodError(f"unexpected {described}")
+
+    def name(self) -> Token:
+        if self.token.kind not in ("word", "quoted"):
+            raise self.surprise()
+        if self.token.key in reserved_words():
+            self.reserved.append(self.token)
+        return self.advance()
+
+    def table(self) -> Name:
+        first = self.name()
+        if self.take("."):
+            name = Name(first.value, self.name().value, first)
+        else:
+            database, _, table = first.value.rpartition(".") if "{" not in first.text else ("", "", first.value)
+            name = Name(database or None, table, first)
+        self.tables.append(name)
+        return name
+
+    def string(self) -> Token:
+        if self.token.kind != "string" and not self.token.is_variable:
+            raise self.surprise()
+        first = self.advance()
+        while self.token.kind == "string":
+            self.advance()
+        return first
+
+    def each(self) -> Iterator[None]:
+        """Once for each item of a list with commas."""
+        yield
+        while self.take(","):
+            yield
+
+    def each_in_brackets(self) -> Iterator[None]:
+        self.expect("(")
+        if not self.at(")"):
+            yield from self.each()
+        self.expect(")")
+
+    def skip_brackets(self) -> None:
+        self.expect("(")
+        depth = 1
+        while depth:
+            depth += {"(": 1, ")": -1}.get(self.advance().key, 0)
+
+    def rest(self) -> list[Token]:
+        """Pass over words that no rule looks at."""
+        tokens = []
+        while self.token.kind != "end":
+            tokens.append(self.advance())
+        if any(token.kind == "string" and ";\n" in token.text for token in tokens):
+            raise NotUnderstoodError("a quote that may not be closed")
+        return tokens
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise NotUnderstoodError(f"nested more than {MAX_NESTING} deep")
+        yield
+        self._depth -= 1
