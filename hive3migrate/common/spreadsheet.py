@@ -26,7 +26,8 @@ _PROTECTED = re.compile(f"{_CELL_START}'(?='*{_SIGN.pattern})")
 
 
 def protect(text: str) -> str:
-    """A cell that no spreadsheet runs as a formula. Reading it back gives the same text."""
+    """A cell that no spreadsheet runs as a formula. Reading it back gives the same text, but for blanks around it."""
+    text = text.lstrip(_BLANKS)
     return _UNPROTECTED.sub(r"\1'", text) if _SIGN.search(text) else text
 
 
@@ -66,7 +67,9 @@ def read_sheet(path: Path, columns: Sequence[str]) -> Sheet:
             continue
         if twice := [column for column in columns if keys.count(column) > 1]:
             raise UserError(f"{path} has two columns called {twice[0]}. Rename the one that is not meant.")
-        return Sheet(title, [cell_text(cell) for cell in cells], _filled(records, len(cells)))
+        if cells[-1].endswith(tuple(_SEPARATORS)):
+            raise _in_one_cell(path, len(title) + 1)
+        return Sheet(title, [cell_text(cell) for cell in cells], _filled(records, len(cells), len(columns), path))
     raise UserError(
         f"{path} has no header row with the columns {', '.join(columns)}. "
         "Put those names above the data, each in a cell of its own."
@@ -112,7 +115,22 @@ def _records(text: str, separator: str, path: Path) -> Iterator[tuple[int, list[
         ) from error
 
 
-def _filled(records: Iterator[tuple[int, list[str]]], width: int) -> Iterator[tuple[int, list[str]]]:
+def _filled(
+    records: Iterator[tuple[int, list[str]]], width: int, needed: int, path: Path
+) -> Iterator[tuple[int, list[str]]]:
     for number, cells in records:
-        if any(cell.strip(_BLANKS) for cell in cells):
-            yield number, cells + [""] * (width - len(cells))
+        first = cells[0].strip(_BLANKS) if cells else ""
+        if not any(cell.strip(_BLANKS) for cell in cells[1:]):
+            if not first:
+                continue
+            if max(map(first.count, _SEPARATORS)) >= needed - 1 and not first.startswith("#"):
+                raise _in_one_cell(path, number)
+        yield number, cells + [""] * (width - len(cells))
+
+
+def _in_one_cell(path: Path, number: int) -> UserError:
+    """A spreadsheet that expects another separator opens each row in one cell, and saves it so."""
+    return UserError(
+        f"{path} row {number} has all its columns in one cell. Split them in the spreadsheet (Data, Text to Columns) "
+        "and save again. If the row is a note, start it with #."
+    )

@@ -48,7 +48,7 @@ def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, s
     sheet = read_sheet(path, columns)
     positions = {column: sheet.position(column) for column in columns}
     for number, cells in sheet.rows:
-        row = {column: cell_text(cells[position]) for column, position in positions.items()}
+        row = {column: " ".join(cell_text(cells[position]).split()) for column, position in positions.items()}
         repeats_header = all(text.lower() == column for column, text in row.items())
         if repeats_header or not any(row.values()) or row[columns[0]].startswith("#"):
             continue
