@@ -1,0 +1,136 @@
+"""A client for WebHDFS and HttpFS. Paths are absolute, with no scheme."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote
+
+from hive3migrate.common.access import Access
+from hive3migrate.remote.webhdfs_transport import HdfsError, Transport, Unavailable, not_webhdfs
+from hive3migrate.remote.webhdfs_url import parse_web_url
+
+__all__ = ["HdfsError", "Status", "Unavailable", "WebHdfs"]
+
+
+class Status(NamedTuple):
+    name: str
+    """Empty for the path that was asked for itself."""
+    is_directory: bool
+    size: int
+    owner: str
+    group: str
+    mode: int
+    has_acl: bool
+
+
+class WebHdfs:
+    """Safe for threads. A refusal raises HdfsError, an outage Unavailable, and a failed login UserError."""
+
+    def __init__(self, url: str, access: Access) -> None:
+        self.url = parse_web_url(url)
+        self._transport = Transport(self.url, access)
+        self._pages = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def status(self, path: str) -> Status | None:
+        """Nothing if there is no such path."""
+        try:
+            status = self._part(self._call("GET", path, op="GETFILESTATUS"), "FileStatus", kind=Status)
+        except HdfsError as error:
+            if error.missing:
+                return None
+            raise
+        return Status("", *status[1:])
+
+    def children(self, path: str) -> Iterator[Status]:
+        after: str | None = ""
+        while after is not None:
+            statuses, after = self.page(path, after)
+            yield from statuses
+
+    def page(self, path: str, after: str = "") -> tuple[list[Status], str | None]:
+        """Some of a directory's children from after a name, and the name to go on from if there are more."""
+        if self._pages:
+            try:
+                reply = self._call("GET", path, op="LISTSTATUS_BATCH", **({"startAfter": after} if after else {}))
+            except HdfsError as error:
+                if error.denied or error.missing:
+                    raise
+                self._pages = not any(sign in error.message for sign in ("LISTSTATUS_BATCH", '"op"', "[op]"))
+            else:
+                statuses = self._statuses(reply, "DirectoryListing", "partialListing")
+                if not self._part(reply, "DirectoryListing", "remainingEntries", kind=int):
+                    return _following(statuses, after), None
+                if statuses := _following(statuses, after):
+                    return statuses, statuses[-1].name
+        # The server is older than Hadoop 2.8, or makes no headway.
+        return _following(self._statuses(self._call("GET", path, op="LISTSTATUS")), after), None
+
+    def rename(self, source: str, destination: str) -> bool:
+        """Whether it was renamed. As with `hdfs dfs -mv`, a destination that is a directory receives the source."""
+        return bool(self._part(self._call("PUT", source, op="RENAME", destination=destination), "boolean", kind=bool))
+
+    def mkdirs(self, path: str, mode: int | None = None) -> None:
+        permission = {} if mode is None else {"permission": f"{mode:o}"}
+        if not self._part(self._call("PUT", path, op="MKDIRS", **permission), "boolean", kind=bool):
+            raise HdfsError("IOException", f"{path} could not be made")
+
+    def set_owner(self, path: str, owner: str | None, group: str | None = None) -> None:
+        names = {key: name for key, name in (("owner", owner), ("group", group)) if name}
+        self._call("PUT", path, op="SETOWNER", **names)
+
+    def _call(self, method: str, path: str, **query: str) -> Any:
+        if ("%" in path or "+" in path) and self._decodes_twice:
+            path = quote(path)
+        return self._transport.request(method, path, query, once=query["op"] == "RENAME", convert=_status)
+
+    @cached_property
+    def _decodes_twice(self) -> bool:
+        """Hadoop 3.1.0 to 3.1.2 and 3.2.0 do (HDFS-14423), and would look for `a b` when asked for `a+b`."""
+        try:
+            self._transport.request("GET", "/hive3migrate-probe-%41", {"op": "GETFILESTATUS"})
+        except HdfsError as error:
+            return "hive3migrate-probe-A" in error.message
+        return False
+
+    def _statuses(self, reply: Any, *keys: str) -> list[Status]:
+        statuses: list[Status] = self._part(reply, *keys, "FileStatuses", "FileStatus", kind=list)
+        if not all(isinstance(status, Status) for status in statuses):
+            raise not_webhdfs(self.url, 200)
+        return statuses
+
+    def _part(self, reply: Any, *keys: str, kind: type) -> Any:
+        for key in keys:
+            reply = reply.get(key) if isinstance(reply, dict) else None
+        if not isinstance(reply, kind):
+            raise not_webhdfs(self.url, 200)
+        return reply
+
+
+def _status(fields: dict[str, Any]) -> Status | dict[str, Any]:
+    """Applied while a reply is parsed, so that a directory of a million files is never held as dictionaries."""
+    if "pathSuffix" not in fields:
+        return fields
+    return Status(
+        fields["pathSuffix"],
+        fields["type"] == "DIRECTORY",
+        int(fields["length"]),
+        fields["owner"],
+        fields["group"],
+        int(fields["permission"], 8) & 0o1777,
+        bool(fields.get("aclBit")),
+    )
+
+
+def _following(statuses: list[Status], after: str) -> list[Status]:
+    """Some servers ignore startAfter, and begin again."""
+    names = [status.name for status in statuses] if after else []
+    return statuses[names.index(after) + 1 :] if after in names else statuses
