@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,6 +30,7 @@ _BINARY_KINDS = [
 ]
 _OTHER_TEXTS = [
     (rb"(?:.*\n){0,20}?[-d][-rwxt]{9}\+? +[-\d]|Path\WReplication|/\t0\t", "a list of HDFS files", _FOR_FILES),
+    (rb"(?:.*\n){0,3}?<mysqldump", "a dump in XML", "Make it again without --xml."),
     (rb"\s*<(?:\?xml|configuration)", "XML", "For hive-site.xml, set HIVE_CONF_DIR and leave --metastore out."),
     (rb"(?i).*\b(?:TBL|DB|SD)_ID\W", "an export of one table", "Give the folder that holds all the exports."),
 ]
@@ -74,7 +76,7 @@ def _read_path(source: str, databases: Sequence[str], progress: Progress) -> Cat
         )
     if os.path.isdir(source):  # noqa: PTH112 (never raises)
         if (path / "toc.dat").exists():
-            raise UserError(f"{path} is a pg_dump archive. {_RESTORE.format(path=path)}")
+            raise UserError(f"{path} is a pg_dump archive. {_RESTORE.format(path=shlex.quote(source))}")
         from hive3migrate.catalog.exports import read_exports
 
         return read_exports(path, databases=databases, progress=progress)
@@ -101,4 +103,4 @@ def _read_path(source: str, databases: Sequence[str], progress: Progress) -> Cat
 def _refuse_any_of(kinds: Sequence[tuple[bytes, str, str]], path: Path, start: bytes) -> None:
     for signature, kind, action in kinds:
         if re.match(signature, start):
-            raise UserError(f"{path} is {kind}. {action.format(path=path)}")
+            raise UserError(f"{path} is {kind}. {action.format(path=shlex.quote(str(path)))}")

@@ -29,7 +29,10 @@ _CREATE = re.compile(rb"CREATE\s+(?:UNLOGGED\s+)?TABLE\s+(?:IF\s+NOT\s+EXISTS\s+
 _DEFINITION_TOKEN = re.compile(rb"'[^']*+'|%s|[(),]" % _NAME)
 _NOT_A_COLUMN = {b"PRIMARY", b"UNIQUE", b"KEY", b"INDEX", b"CONSTRAINT", b"FOREIGN", b"FULLTEXT", b"CHECK"}
 # All that shows of an empty table in a dump without CREATE TABLE.
-_MENTION = re.compile(rb"(?:LOCK TABLES|-- Dumping data for table|-- Data for Name:) (?P<table>%s)" % _NAME)
+_MENTION = re.compile(
+    rb"(?:LOCK TABLES|-- Dumping data for table|-- Data for Name:) (?P<table>%s)(?:;.* Schema: (?P<schema>[^;]+))?"
+    % _NAME
+)
 _USE = re.compile(rb"(?:USE|\\connect)\s+(?:-\S+\s+)?(%s)" % _NAME, re.I)
 _OTHER_ROWS = re.compile(rb"(?:INSERT|REPLACE|COPY)\b[\w\s.`\"]*?\b(?:%s)\b" % "|".join(raw.COLUMNS).encode(), re.I)
 _DUMPER_ERROR = re.compile(rb"(?:mysqldump|mariadb-dump|pg_dump): (?:Got error|Error|Couldn't)", re.I)
@@ -45,7 +48,8 @@ _OPENING = re.compile(b"|".join(b"(?P<%s>%s)" % (name.encode(), pair[0]) for nam
 _CLOSING = re.compile(b"|".join(b"(?P<%s>%s)" % (name.encode(), pair[1]) for name, pair in _BRACKETS.items()))
 
 _LOOKS_LIKE_DUMP = re.compile(
-    r"^(?:-- (?:MySQL|MariaDB|PostgreSQL|phpMyAdmin) .*dump|/\*M?!\d{5}|SET (?:NAMES|FOREIGN_KEY_CHECKS|client_encoding)"
+    r"^(?:-- (?:MySQL|MariaDB|PostgreSQL|phpMyAdmin) .*dump|/\*M?!\d{5}"
+    r"|SET (?:NAMES|FOREIGN_KEY_CHECKS|client_encoding)"
     r"|\) ENGINE ?=|(?:INSERT INTO|LOCK TABLES) \S*\b(?:AUX_TABLE|BUCKETING_COLS|CDS|COLUMNS_V2|DBS|SDS|TBLS)\b)",
     re.I | re.M,
 )
@@ -99,9 +103,15 @@ def _read(statements: Statements) -> tuple[dict[str, _Database], bool]:
     current = ""
     opened: set[str | None] = set()
     closed = False
+
+    def target(statement: re.Match[bytes]) -> tuple[_Database, str]:
+        # In MySQL the prefix is the database, which tools put on some statements and not on others.
+        schema = _unquoted(statement["schema"] or b"") if statements.postgres else ""
+        return found[".".join(filter(None, [current, schema]))], _name(statement["table"])
+
     while statements.advance():
         if insert := statements.match(_INSERT):
-            database, table = found[current], _name(insert["table"])
+            database, table = target(insert)
             columns = database.columns_of(table, insert["columns"])
             text = statements.take_inserts(insert[0])
             if columns:
@@ -110,7 +120,7 @@ def _read(statements: Statements) -> tuple[dict[str, _Database], bool]:
                     dump_rows.read_inserts(table, columns, text, escaped=statements.backslashes)
                 )
         elif copy := statements.match(_COPY):
-            database, table = found[current], _name(copy["table"])
+            database, table = target(copy)
             columns = database.columns_of(table, copy["columns"])
             for text in statements.take_copy(copy[0]):
                 if columns:
@@ -118,12 +128,14 @@ def _read(statements: Statements) -> tuple[dict[str, _Database], bool]:
         else:
             text = statements.take_other()
             if create := _CREATE.match(text):
-                found[current].mention(table := _name(create["table"]))
-                found[current].columns[table] = _defined_columns(text[create.end() :])
+                database, table = target(create)
+                database.mention(table)
+                database.columns[table] = _defined_columns(text[create.end() :])
             elif mention := _MENTION.match(text):
-                found[current].mention(_name(mention["table"]))
+                database, table = target(mention)
+                database.mention(table)
             elif use := _USE.match(text):
-                current = use[1].strip(b'`"').decode(errors="replace")
+                current = _unquoted(use[1])
             elif opening := _OPENING.match(text):
                 opened.add(opening.lastgroup)
             elif closing := _CLOSING.match(text):
@@ -154,8 +166,12 @@ def _metastore(found: dict[str, _Database], closed: bool) -> Tables:
     return {name: pa.concat_tables(rows.pop(name) or [raw.empty(name)]) for name in list(rows)}
 
 
+def _unquoted(name: bytes) -> str:
+    return name.strip(b'`"').decode(errors="replace")
+
+
 def _name(quoted: bytes) -> str:
-    return quoted.strip(b'`"').decode(errors="replace").upper()
+    return _unquoted(quoted).upper()
 
 
 def _defined_columns(definitions: bytes) -> list[str]:

@@ -40,6 +40,7 @@ def inserts_as_csv(statements: bytes, header: bytes) -> bytes:
     """
     pieces = statements.split(b"'")
     outside = b"'".join(pieces[0::2]).replace(header, b"").translate(None, _BLANKS)
+    outside = outside.replace(b"ONCONFLICTDONOTHING", b"")
     for prefix in _LITERAL_PREFIXES:
         if prefix[:1] in outside:
             outside = outside.replace(prefix + b"'", b"'")

@@ -1,4 +1,4 @@
-"""A folder with one export for each table of the metastore, and the SELECTs that make it."""
+"""A folder with one export for each table of the metastore."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from hive3migrate.catalog import dump_rows, raw
-from hive3migrate.catalog.assemble import assemble
+from hive3migrate.catalog.assemble import Tables, assemble
 from hive3migrate.catalog.dump_statements import line_blocks
+from hive3migrate.catalog.export_sql import COUNT
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.common.coverage import Gap, Source
 from hive3migrate.common.errors import UserError
@@ -22,75 +23,23 @@ from hive3migrate.common.progress import Progress, silent
 
 ROW_LIMIT = 16 * 2**20
 
-# A CSV file that was cut at a line's end looks whole, so each row says how many there are.
-_COUNT = "ROW_COUNT"
 _MAX_TITLE_LINES = 50
-_FILE_NAME = re.compile(r"(?:\w+\.)??(?P<table>[a-z_2]+?)(?:_\d{8,})?\.(?P<form>csv|tsv|txt|batch)(?:\.gz)?", re.I)
-_FOOTER = re.compile(r"[\s,;|]*|\(?\d+ rows?(?: affected| selected)?[).]?\s*")
+_FILE_NAME = re.compile(r"(?:\w+\.)??(?P<table>[a-z_2]+?)(?:_\d{8,})?\.(?:csv|tsv|txt)(?:\.gz)?", re.I)
+_ROWS_SAID = r"\(?\d+ rows?(?: affected| selected)?[).]?"
+_FOOTER = re.compile(rf"[\s,;|]*|{_ROWS_SAID}\s*")
+_FOOTER_LINE = re.compile(b"^%s$" % _ROWS_SAID.encode(), re.M)
 _NULLS = ["", "NULL", "\\N", "(null)"]
+# Each value of the column in the first table is found in the second. Hive gives every table one property at least.
+_REFERENCES = [
+    ("TBLS", "DB_ID", "DBS"),
+    ("TABLE_PARAMS", "TBL_ID", "TBLS"),
+    ("TBLS", "TBL_ID", "TABLE_PARAMS"),
+    ("PARTITIONS", "TBL_ID", "PARTITION_KEYS"),
+    ("TBLS", "SD_ID", "SDS"),
+    ("PARTITIONS", "SD_ID", "SDS"),
+    ("SDS", "SERDE_ID", "SERDES"),
+]
 _AGAIN = "Export it again with the SELECT that `hive3migrate scan --print-sql DIALECT` prints."
-
-_SHELL_LOOP = "--   grep ^SELECT -B1 THIS_FILE | grep -v '^--$' | while read -r _ file && read -r sql; do"
-_HOW_TO_SAVE = {
-    "mysql": [
-        _SHELL_LOOP,
-        '--     mysql --batch --default-character-set=utf8mb4 -e "$sql" hive > "${file%.csv}.batch"',
-    ],
-    "postgresql": [_SHELL_LOOP, '--     psql -X -c "COPY (${sql%;}) TO STDOUT WITH CSV HEADER" hive > "$file"'],
-    "oracle": [
-        "-- In SQL*Plus 12.2 or later, as the schema's owner, with NLS_LANG=.AL32UTF8, first run",
-        "--   SET MARKUP CSV ON QUOTE ON",
-        "--   SET FEEDBACK OFF LONG 16000000 LONGCHUNKSIZE 16000000",
-        "-- and then put SPOOL FILE before each SELECT and SPOOL OFF after it.",
-    ],
-    "sqlserver": [
-        "-- In PowerShell, for each SELECT:",
-        "--   Invoke-Sqlcmd -Database hive -MaxCharLength 16000000 -Query $sql |",
-        "--     Export-Csv -NoTypeInformation -Encoding UTF8 $file",
-    ],
-}
-_OTHER_NAMES = {"mariadb": "mysql", "postgres": "postgresql", "mssql": "sqlserver"}
-# Hive's PostgreSQL scripts quote these names only from version 4.
-_TRANSACTION_TABLES = {"TXNS", "TXN_COMPONENTS", "COMPACTION_QUEUE", "COMPLETED_COMPACTIONS"}
-
-
-def export_sql(dialect: str) -> str:
-    """The SELECTs whose results, saved side by side, `read_exports` reads."""
-    engine = _OTHER_NAMES.get(dialect.lower(), dialect.lower())
-    if engine not in _HOW_TO_SAVE:
-        raise UserError(f"There is no SQL dialect called {dialect!r}. Choose one of: {', '.join(_HOW_TO_SAVE)}.")
-    lines = [
-        "-- Save the result of each SELECT in one folder, under the name above it, as UTF-8 CSV with a header row.",
-        "-- Then run: hive3migrate scan --metastore FOLDER",
-        "-- Export while nobody changes tables. The files hold table properties, with any passwords in them.",
-        "-- Hive 1.2 has no COMPLETED_COMPACTIONS and Hive 4 no IDXS: leave out the one that fails.",
-    ]
-    if engine == "postgresql":
-        lines.append("-- Hive 4 wants double quotes around the names in the last four SELECTs.")
-    if _HOW_TO_SAVE[engine][0] == _SHELL_LOOP:
-        lines += ["-- In a shell:", *_HOW_TO_SAVE[engine], "--   done"]
-    else:
-        lines += _HOW_TO_SAVE[engine]
-    for table in raw.COLUMNS:
-        lines += ["", f"-- {table}.csv", _select(table, engine)]
-    return "\n".join(lines) + "\n"
-
-
-def _select(table: str, engine: str) -> str:
-    def quoted(name: str) -> str:
-        if engine == "mysql":
-            return f"`{name}`"
-        return name if engine == "postgresql" and table in _TRANSACTION_TABLES else f'"{name}"'
-
-    def value(column: str, kind: pa.DataType) -> str:
-        # MySQL prints a BIT as a raw byte.
-        return f"t.{quoted(column)}" + (f" + 0 AS {column}" if engine == "mysql" and kind == raw.FLAG else "")
-
-    columns = raw.COLUMNS[table]
-    values = "t.*" if raw.LATER_COLUMNS & columns.keys() else ", ".join(value(*column) for column in columns.items())
-    # The outer join gives even an empty table one row, which carries the count.
-    count = f"(SELECT COUNT(*) AS {_COUNT} FROM {quoted(table)}) n"
-    return f"SELECT {values}, n.{_COUNT} FROM {count} LEFT JOIN {quoted(table)} t ON 1 = 1;"
 
 
 def read_exports(folder: Path, *, databases: Sequence[str] = (), progress: Progress = silent) -> Catalog:
@@ -108,12 +57,25 @@ def read_exports(folder: Path, *, databases: Sequence[str] = (), progress: Progr
     progress(f"Reading {folder.name}", len(files), len(files))
     if any(counted.values()) and not all(counted.values()):
         path = next(path for path, has_count in counted.items() if not has_count)
-        raise UserError(f"{path} has no column {_COUNT} as the others do, so it may be cut off. {_AGAIN}")
+        raise UserError(f"{path} has no column {COUNT} as the others do, so it may be cut off. {_AGAIN}")
+    if not any(counted.values()) and (cut := _seems_cut(tables)):
+        raise UserError(
+            f"The export of {cut} in {folder} seems to be cut off: it lacks rows that others need. {_AGAIN}"
+        )
     catalog = assemble(tables, source=Source("metastore", "csv", folder.resolve().name), databases=databases)
     if any(counted.values()):
         return catalog
-    reason = f"The exports have no column {_COUNT}, so rows lost from the end of one would go unnoticed."
+    reason = f"The exports have no column {COUNT}, so rows lost from the end of one may go unnoticed."
     return replace(catalog, gaps=(*catalog.gaps, Gap(catalog.source.name, "unseen", reason)))
+
+
+def _seems_cut(tables: Tables) -> str | None:
+    for table, column, holder in _REFERENCES:
+        if table in tables and holder in tables:
+            keys = tables[table][column].drop_null()
+            if pc.index_in(keys, tables[holder][column]).null_count:
+                return holder
+    return None
 
 
 def _files(folder: Path) -> dict[str, Path]:
@@ -139,19 +101,19 @@ def _files(folder: Path) -> dict[str, Path]:
 def _read_export(table: str, path: Path) -> tuple[pa.Table, bool]:
     """Gives the rows, and whether their count vouches for them."""
     offset, separator, columns = _header(table, path)
-    read = _batch_output if ".batch" in path.name.lower() else _csv
+    read = _batch_output if ".tsv" in path.name.lower() and separator == "\t" else _csv
     pieces, counts = [], set()
     for rows in read(table, path, offset, separator, columns):
-        if _COUNT in columns:
-            counts |= set(pc.unique(rows[_COUNT]).to_pylist())
+        if COUNT in columns:
+            counts |= set(pc.unique(rows[COUNT]).to_pylist())
         pieces.append(raw.conform(table, rows))
     rows = pa.concat_tables(pieces or [raw.empty(table)])
-    if _COUNT not in columns:
+    if COUNT not in columns:
         return rows, False
     if counts == {b"0"} and len(rows) == 1:
         return raw.empty(table), True
     if counts != {b"%d" % len(rows)}:
-        raise raw.Unusable(f"it is cut off or was changed, for its {len(rows):,} rows do not agree with {_COUNT}")
+        raise raw.Unusable(f"it is cut off or was changed, for its {len(rows):,} rows do not agree with {COUNT}")
     return rows, True
 
 
@@ -176,7 +138,7 @@ def _header(table: str, path: Path) -> tuple[int, str, list[str]]:
 
 
 def _csv(table: str, path: Path, offset: int, separator: str, columns: list[str]) -> Iterator[pa.Table]:
-    wanted = [name for name in [*raw.COLUMNS[table], _COUNT] if name in columns]
+    wanted = [name for name in [*raw.COLUMNS[table], COUNT] if name in columns]
     with open_bytes(path) as content:
         content.seek(offset)
         if not content.read(1):
@@ -202,7 +164,7 @@ def _csv(table: str, path: Path, offset: int, separator: str, columns: list[str]
 
 
 def _with_nulls(rows: pa.Table) -> pa.Table:
-    """Each tool has its own way to write NULL. In a property's value those words are text: serialization.null.format."""
+    """Each tool has its own way to write NULL. In a property's value, as of serialization.null.format, it is text."""
     blank = [pc.equal(column, b"") for column in rows.columns]
     rows = rows.filter(pc.invert(reduce(pc.and_, blank)))
     nulls = pa.array(_NULLS, pa.binary())
@@ -215,9 +177,9 @@ def _with_nulls(rows: pa.Table) -> pa.Table:
 
 def _batch_output(table: str, path: Path, offset: int, separator: str, columns: list[str]) -> Iterator[pa.Table]:
     """What `mysql --batch` prints. It leaves carriage returns unescaped, and writes NULL as it does the text NULL."""
-    wanted = [name for name in [*raw.COLUMNS[table], _COUNT] if name in columns]
+    wanted = [name for name in [*raw.COLUMNS[table], COUNT] if name in columns]
     blocks = line_blocks(path, silent)
     for block in chain([next(blocks)[offset:]], blocks):
         if block:
-            lines = block.replace(b"\r\n", b"\n").replace(b"\r", b"\\r")
+            lines = _FOOTER_LINE.sub(b"", block.replace(b"\r\n", b"\n")).replace(b"\r", b"\\r") or b"\n"
             yield _with_nulls(dump_rows.read_tabbed(table, columns, lines, dict.fromkeys(wanted, pa.binary()), []))

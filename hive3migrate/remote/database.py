@@ -14,8 +14,8 @@ import sqlalchemy as sa
 
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
-from hive3migrate.remote.database_errors import explain, went_away
-from hive3migrate.remote.database_url import DatabaseUrl
+from hive3migrate.remote.database_errors import explain, lacks_tls, went_away
+from hive3migrate.remote.database_url import DatabaseUrl, Tls
 from hive3migrate.remote.truststore import tls_context
 
 T = TypeVar("T")
@@ -50,7 +50,9 @@ def with_connection(url: DatabaseUrl, access: Access, work: Callable[[sa.Connect
             f"The driver for {url} is an extra. Run `pip install 'hive3migrate[{url.engine}]'`, "
             f"or have the tables exported: `hive3migrate scan --print-sql {url.engine}`."
         )
-    engines = [_engine(url, host, access) for host in url.hosts or [None]]
+    # An authority may be meant for HDFS alone: it does not make TLS a must here, but what is offered has to pass.
+    modes: list[Tls] = [url.tls] if url.tls else ["verify-full", "off"] if access.ca_file else ["if-offered"]
+    engines = [[_engine(url, host, mode, access) for mode in modes] for host in url.hosts or [None]]
     answered, failures = False, 0
     while True:
         try:
@@ -58,7 +60,7 @@ def with_connection(url: DatabaseUrl, access: Access, work: Callable[[sa.Connect
                 answered = True
                 return work(connection)
         # The drivers let some faults of the network and of the protocol through as they are.
-        except (sa.exc.SQLAlchemyError, *_raw_errors(engines[0])) as error:
+        except (sa.exc.SQLAlchemyError, *_raw_errors(engines[0][0])) as error:
             if not (answered and went_away(error) and failures < access.retries):
                 # The driver's error is not chained: it can quote the login.
                 raise UserError(explain(error, url, access, answered=answered)) from None
@@ -84,17 +86,23 @@ def _raw_errors(engine: sa.Engine) -> tuple[type[Exception], ...]:
     return (OSError, ValueError, struct.error, engine.dialect.loaded_dbapi.Error)
 
 
-def _connect(engines: list[sa.Engine]) -> sa.Connection:
-    for engine in engines[:-1]:
+def _connect(hosts: list[list[sa.Engine]]) -> sa.Connection:
+    return _first(hosts, went_away, lambda modes: _first(modes, lacks_tls, sa.Engine.connect))
+
+
+def _first(
+    choices: list[T], gives_way: Callable[[BaseException], bool], connect: Callable[[T], sa.Connection]
+) -> sa.Connection:
+    for choice in choices[:-1]:
         try:
-            return engine.connect()
+            return connect(choice)
         except (sa.exc.DBAPIError, OSError) as error:
-            if not went_away(error):
+            if not gives_way(error):
                 raise
-    return engines[-1].connect()
+    return connect(choices[-1])
 
 
-def _engine(url: DatabaseUrl, host: tuple[str, int] | None, access: Access) -> sa.Engine:
+def _engine(url: DatabaseUrl, host: tuple[str, int] | None, tls: Tls, access: Access) -> sa.Engine:
     name, port = host or (None, None)
     address = sa.URL.create(_DRIVERS[url.engine], url.user, url.password, name, port, url.database if host else None)
     connect_timeout = min(access.timeout, _LONGEST_CONNECT)
@@ -107,8 +115,8 @@ def _engine(url: DatabaseUrl, host: tuple[str, int] | None, access: Access) -> s
             "read_timeout": access.timeout,
             "write_timeout": access.timeout,
             "unix_socket": socket_file,
-            "ssl": _tls(url, access),
-            "ssl_disabled": url.tls == "off",
+            "ssl": _context(url, tls, access),
+            "ssl_disabled": tls == "off",
         }
         # PyMySQL would send a str as Latin-1.
         options["password"] = (url.password or "").encode()
@@ -117,7 +125,7 @@ def _engine(url: DatabaseUrl, host: tuple[str, int] | None, access: Access) -> s
             "timeout": access.timeout,
             "application_name": "hive3migrate",
             "unix_sock": socket_file,
-            "ssl_context": False if url.tls == "off" else _tls(url, access),
+            "ssl_context": False if tls == "off" else _context(url, tls, access),
             "startup_params": {"client_encoding": "UTF8"},
         }
         # Without one, pg8000 fails inside its own code on a server that asks for a password.
@@ -129,9 +137,9 @@ def _engine(url: DatabaseUrl, host: tuple[str, int] | None, access: Access) -> s
             options["ssl_context"] = tls_context(access.ca_file)
     else:
         options = {"login_timeout": connect_timeout, "timeout": access.timeout}
-        if url.tls not in ("off", "if-offered"):
+        if url.tls and tls not in ("off", "if-offered"):
             authority = url.ca_file or access.ca_file or ssl.get_default_verify_paths().cafile
-            options |= {"cafile": str(authority), "validate_host": url.tls == "verify-full"}
+            options |= {"cafile": str(authority), "validate_host": tls == "verify-full"}
         if "\\" in (name or ""):  # a named instance tells its own port
             options["port"] = None
     engine = sa.create_engine(address, poolclass=sa.NullPool, connect_args=options)
@@ -140,13 +148,14 @@ def _engine(url: DatabaseUrl, host: tuple[str, int] | None, access: Access) -> s
     return engine
 
 
-def _tls(url: DatabaseUrl, access: Access) -> ssl.SSLContext | None:
-    if url.tls in ("off", "if-offered"):
+def _context(url: DatabaseUrl, tls: Tls, access: Access) -> ssl.SSLContext | None:
+    if tls in ("off", "if-offered"):
         return None
     store = url.ca_file or url.option("trustcertificatekeystoreurl", "truststore")
-    context = tls_context(Path(re.sub("^file:(//)?", "", store)) if store else access.ca_file)
-    context.check_hostname = url.tls == "verify-full"
-    if url.tls == "unverified":
+    authority = Path(re.sub("^file:(//)?", "", store)) if store else access.ca_file
+    context = tls_context(authority)
+    context.check_hostname = tls == "verify-full"
+    if tls == "unverified" and not (authority and url.option("sslmode")):  # as libpq reads sslmode=require
         context.verify_mode = ssl.CERT_NONE
     if certificate := url.option("sslcert"):
         try:

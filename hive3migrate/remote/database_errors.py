@@ -12,6 +12,7 @@ _GONE = re.compile(
     r"^(?:1040|1053|1927|2002|2003|2006|2013|08\w{3}|53300|57P0[123]|40001) |network error|communication error"
     r"|Can't create a connection|connection is closed|DPY-(?:4011|4024|6005)|ORA-0(?:1089|1555|3113|3114)|timed out"
 )
+_NO_TLS = re.compile(r"refuses SSL|SSL is required but")
 _NO_RIGHT = re.compile(r"^(?:1142|1143|42501) |ORA-(?:00942|01031)|permission was denied")
 # The first that matches the driver's words wins.
 _CAUSES = [
@@ -23,9 +24,9 @@ _CAUSES = [
     (
         r"CERTIFICATE_VERIFY_FAILED",
         "its certificate is not trusted",
-        "Give the authority that signed it with --ca-file.",
+        "Give the authority that signed it with --ca-file, or add sslmode=prefer to the URL to go on unchecked.",
     ),
-    (r"refuses SSL|SSL is required but", "it does not offer TLS", "Turn TLS on there, or take it out of the URL."),
+    (_NO_TLS.pattern, "it does not offer TLS", "Turn TLS on there, or take it out of the URL."),
     (
         r"^3159 |insecure transport",
         "it accepts only TLS",
@@ -59,6 +60,10 @@ def went_away(error: BaseException) -> bool:
     if isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated:
         return True
     return isinstance(error, OSError | struct.error) or bool(_GONE.search(_words(error)))
+
+
+def lacks_tls(error: BaseException) -> bool:
+    return bool(_NO_TLS.search(_words(error)))
 
 
 def lacks_right(error: BaseException) -> bool:

@@ -73,8 +73,8 @@ class DatabaseUrl:
         return next((self.options[name] for name in names if self.options.get(name)), None)
 
     @property
-    def tls(self) -> Tls:
-        """Where TLS is asked for, the certificate and the host name are checked unless the URL says not to."""
+    def tls(self) -> Tls | None:
+        """None if the URL is silent. Where it asks for TLS, the certificate is checked unless it says not to."""
         if mode := self.option("sslmode"):
             if _plain(mode) not in _TLS_MODES:
                 raise UserError(
@@ -85,7 +85,7 @@ class DatabaseUrl:
         if switch.lower() in ("false", "0", "no"):
             return "off"
         if not switch and not self.ca_file:
-            return "if-offered"
+            return None
         if (
             _plain(self.option("verifyservercertificate") or "") == "false"
             or _plain(self.option("trustservercertificate") or "") == "true"

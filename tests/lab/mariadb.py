@@ -8,8 +8,8 @@ import subprocess
 from tests.lab import install, processes
 from tests.lab.layout import DATABASE_PORT, HOME, RUN, STATE, LabError
 
-_SCHEMA_STEPS = ["1.2.0", "2.0.0", "2.1.0", "2.2.0", "2.3.0", "3.0.0", "3.1.0", "3.2.0"]
-_SCHEMA_STEPS += ["4.0.0-alpha-1", "4.0.0-alpha-2", "4.0.0-beta-1", "4.0.0"]
+SCHEMA_STEPS = ["1.2.0", "2.0.0", "2.1.0", "2.2.0", "2.3.0", "3.0.0", "3.1.0", "3.2.0"]
+SCHEMA_STEPS += ["4.0.0-alpha-1", "4.0.0-alpha-2", "4.0.0-beta-1", "4.0.0"]
 _SOCKET = f"--socket={RUN}/mysql.sock"
 
 
@@ -18,8 +18,8 @@ def start(dump=None):
     data = STATE / "mysql"
     fresh = not data.exists()
     if fresh:
-        shutil.copytree(_empty_data_folder(), data)
-    command = [install.program("mariadbd"), *_server_options(data), f"--port={DATABASE_PORT}", _SOCKET]
+        shutil.copytree(empty_data_folder(), data)
+    command = [install.program("mariadbd"), *server_options(data), f"--port={DATABASE_PORT}", _SOCKET]
     command += ["--bind-address=127.0.0.1", "--innodb-flush-log-at-trx-commit=2", "--debug-no-sync"]
     processes.spawn("mariadb", command, None, DATABASE_PORT)
     if fresh:
@@ -46,25 +46,25 @@ def dump(path, *options):
 
 def upgrade_schema(target):
     """Run Hive's own upgrade scripts, as schematool would."""
-    current = _SCHEMA_STEPS.index(run("SELECT SCHEMA_VERSION FROM VERSION").strip())
-    if current > _SCHEMA_STEPS.index(target):
+    current = SCHEMA_STEPS.index(run("SELECT SCHEMA_VERSION FROM VERSION").strip())
+    if current > SCHEMA_STEPS.index(target):
         raise LabError(f"The metastore is already past {target}: restore or reset the lab first.")
-    for old, new in itertools.pairwise(_SCHEMA_STEPS[current : _SCHEMA_STEPS.index(target) + 1]):
+    for old, new in itertools.pairwise(SCHEMA_STEPS[current : SCHEMA_STEPS.index(target) + 1]):
         run((install.schema_scripts() / "mysql" / f"upgrade-{old}-to-{new}.mysql.sql").read_text())
 
 
-def _server_options(data):
+def server_options(data):
     user = ["--user=root"] if os.geteuid() == 0 else []
     return ["--no-defaults", f"--datadir={data}", "--innodb-log-file-size=16M", *user]
 
 
-def _empty_data_folder():
+def empty_data_folder():
     """Made once, since copying it is much quicker."""
     folder, draft = HOME / "empty-mysql", HOME / "empty-mysql.draft"
     if not folder.exists():
         shutil.rmtree(draft, ignore_errors=True)
         subprocess.run(
-            [install.program("mariadb-install-db"), *_server_options(draft)], check=True, capture_output=True
+            [install.program("mariadb-install-db"), *server_options(draft)], check=True, capture_output=True
         )
         draft.rename(folder)
     return folder

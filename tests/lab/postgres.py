@@ -20,7 +20,7 @@ def free_port():
 class Postgres:
     """Logins over TCP need a password. The tools here go through the socket, as the superuser."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, certificates):
         self.folder, self.port = folder, free_port()
         self._data = folder / "data"
         self._as_owner(
@@ -35,9 +35,14 @@ class Postgres:
             "--auth-host=scram-sha-256",
             "--auth-local=trust",
         )
-        self.environment = os.environ | {"PGHOST": str(folder), "PGPORT": str(self.port), "PGUSER": "postgres"}
+        self.login = [f"--host={folder}", f"--port={self.port}", "--username=postgres"]
+        self._tls = {
+            "ssl_cert_file": self._keep(certificates.certificate),
+            "ssl_key_file": self._keep(certificates.key),
+        }
 
-    def start(self, **settings):
+    def start(self, *, tls=True):
+        settings = self._tls | {"ssl": "on" if tls else "off"}
         settings |= {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": self.folder}
         options = " ".join(f"-c {name}={value}" for name, value in (settings | {"fsync": "off"}).items())
         self._as_owner("pg_ctl", "start", "-D", self._data, "-l", self.folder / "log", "-o", options)
@@ -46,23 +51,23 @@ class Postgres:
         if (self._data / "postmaster.pid").exists():
             self._as_owner("pg_ctl", "stop", "-D", self._data, "-m", "fast")
 
-    def keep(self, path):
+    def _keep(self, path):
         """A private copy that the server may read, as it demands of a TLS key."""
         copy = Path(shutil.copy(path, self.folder))
         copy.chmod(0o600)
         os.chown(copy, self.folder.stat().st_uid, -1)
         return copy
 
-    def run(self, sql, database="hive", *, check=True):
-        options = ["-XqAt", "-v", f"ON_ERROR_STOP={int(check)}", database]
-        return self.tool("psql", *options, stdin=sql.encode()).decode()
+    def run(self, sql, database="hive"):
+        options = ["-XqAt", "-v", "ON_ERROR_STOP=1", database]
+        return self.tool("psql", *options, stdin=b"\\encoding UTF8\n" + sql.encode()).decode()
 
     def dump(self, path, *options, database="hive"):
         self.tool("pg_dump", "-f", path, *options, database)
         return path
 
     def tool(self, name, *args, stdin=b""):
-        done = subprocess.run([_program(name), *args], input=stdin, env=self.environment, capture_output=True)
+        done = subprocess.run([_program(name), *self.login, *args], input=stdin, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout
 
@@ -73,14 +78,14 @@ class Postgres:
 
 
 @contextmanager
-def postgres(**settings):
+def postgres(certificates):
     # PostgreSQL refuses to run as root, and its own user cannot enter pytest's temporary folders.
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
         if os.geteuid() == 0:
             shutil.chown(folder, "postgres", "postgres")
-        server = Postgres(Path(folder))
+        server = Postgres(Path(folder), certificates)
         try:
-            server.start(**settings)
+            server.start()
             yield server
         finally:
             server.stop()
