@@ -11,9 +11,10 @@ from hive3migrate.cli import options
 from hive3migrate.cli.terminal import progress_bars, say
 
 if TYPE_CHECKING:
+    from hive3migrate.common.coverage import State
     from hive3migrate.inventory.summary import ScanSummary
 
-_STATES = {"seen": "seen", "missing": "missing", "denied": "denied", "unseen": "not looked at"}
+_STATES: "dict[State, str]" = {"seen": "seen", "missing": "missing", "denied": "denied", "unseen": "not looked at"}
 _TYPES = {
     "MANAGED_TABLE": "managed",
     "EXTERNAL_TABLE": "external",
@@ -36,7 +37,7 @@ def scan(
         list[str] | None,
         typer.Option(
             metavar="SOURCE",
-            help="A webhdfs://, swebhdfs:// or gateway URL, an `hdfs dfs -ls -R` listing or an oiv file. May be repeated.",
+            help="A WebHDFS or gateway URL, an `hdfs dfs -ls -R` listing or an oiv file. May be repeated.",
         ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the inventory.")] = Path("inventory.zip"),
@@ -100,7 +101,7 @@ def scan(
             access=access,
             progress=progress,
         )
-    say("\n".join([*_found(summary), *_not_read(summary)]))
+    say("\n".join([*summary.notes, *_found(summary), *_not_read(summary)]))
     say(f"\nWrote {out}. Next: hive3migrate plan {shlex.quote(str(out))} --out ddl.sql")
 
 

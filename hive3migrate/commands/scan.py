@@ -1,22 +1,35 @@
 """Record a warehouse in an inventory."""
 
+import os
+import time
 from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from hive3migrate.catalog import read_catalog
+from hive3migrate.catalog.model import Catalog
+from hive3migrate.catalog.redact import redact_text
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import head
 from hive3migrate.common.progress import Progress, silent
+from hive3migrate.common.version import VERSION
+from hive3migrate.inventory import defaults
 from hive3migrate.inventory.build import build
+from hive3migrate.inventory.checkpoint import checkpoint
 from hive3migrate.inventory.locations import locate
 from hive3migrate.inventory.store import write_inventory
 from hive3migrate.inventory.summary import ScanSummary, summarise
-from hive3migrate.storage.saved import open_saved
+from hive3migrate.remote.site import Site, nameservices, read_site
+from hive3migrate.storage.filesystems import checked_alias
+from hive3migrate.storage.sources import Sources, is_hiveserver, is_url
 
 
 def scan(
     metastore: str | Path | None = None,
-    files: Sequence[str | Path] = (),
+    files: str | Path | Sequence[str | Path] = (),
     *,
     out: str | Path = "inventory.zip",
     audit_logs: Sequence[str | Path] = (),
@@ -25,16 +38,74 @@ def scan(
     access: Access | None = None,
     progress: Progress = silent,
 ) -> ScanSummary:
-    """Read the metastore and the files under its tables, and write the inventory to `out`. Nothing else is changed."""
-    if metastore is None:
-        raise UserError("Give --metastore.")
-    catalog = read_catalog(str(metastore), access=access or Access(), databases=databases, progress=progress)
-    locations = locate(catalog, aliases=aliases)
-    sources = open_saved([Path(path) for path in files], locations.filesystems, progress)
-    inventory = build(catalog, locations, sources, database_patterns=databases)
-    if audit_logs:
-        from hive3migrate.workload.audit import read_usage
+    """Read the metastore and the files under its tables, and write the inventory to `out`.
 
-        inventory = read_usage(audit_logs, inventory, progress)
-    write_inventory(inventory, Path(out))
-    return summarise(inventory)
+    With no `metastore`, the site files name it. With no `files`, those of a live metastore are listed by HiveServer2
+    or by the site's WebHDFS. `aliases` are other names of the warehouse's file system.
+    """
+    out, access = Path(out), access or Access()
+    given = None if metastore is None else str(metastore)
+    named = list(dict.fromkeys(map(str, [files] if isinstance(files, str | Path) else files)))
+    aliases = [checked_alias(alias) for alias in aliases]
+    _check_out(out, [given or "", *named, *map(str, audit_logs)])
+    for log in audit_logs:
+        head(Path(log))
+    notes: list[str] = []
+    site = _site(required=given is None, notes=notes)
+    candidates = defaults.metastores(site, access) if given is None else [(given, access)]
+    request = [VERSION, access.user, access.hdfs_user, list(databases), aliases]
+    request += [redact_text(source) for source in (*(url for url, _ in candidates), *named)]
+
+    with ExitStack() as connections, checkpoint(out, request) as saved:
+        sources = Sources(access, progress, connections)
+        for source in named or ([given] if given and is_hiveserver(given) else []):
+            sources.add(source)
+        if not named and (given is None or (is_url(given) and not is_hiveserver(given))):
+            _add_default_files(sources, site, notes)
+
+        def read(source: str, access: Access) -> Catalog:
+            folder = saved.folder / "metastore"
+            return read_catalog(source, access=access, databases=databases, progress=progress, checkpoint=folder)
+
+        if given is None:
+            catalog = defaults.first_that_works([partial(read, *pair) for pair in candidates], "--metastore", notes)
+            catalog = replace(catalog, settings={**defaults.warehouse_settings(site), **catalog.settings})
+            notes.append(f"Took the metastore from {site.files['hive-site.xml']}.")
+        else:
+            catalog = read(given, access)
+
+        same = [*nameservices(site.settings), *nameservices(catalog.settings), *sources.same]
+        locations = locate(catalog, same, aliases)
+        opened = sources.open(locations.wanted, locations.filesystems, saved.folder / "files")
+        inventory = build(catalog, locations, opened, database_patterns=databases, started=saved.started)
+        if audit_logs:
+            from hive3migrate.workload.audit import read_usage
+
+            inventory = read_usage(audit_logs, inventory, progress)
+        write_inventory(inventory, out)
+    if saved.resumed:
+        notes.append(f"Went on from the scan that began at {time.strftime('%F %R', time.localtime(saved.started))}.")
+    return summarise(inventory, notes)
+
+
+def _check_out(out: Path, inputs: Sequence[str]) -> None:
+    if os.path.isdir(out) or not out.name:  # noqa: PTH112 (never raises)
+        raise UserError(f"--out is the directory {out}. Give the name of a file, such as {out / 'inventory.zip'}.")
+    if os.path.realpath(out) in map(os.path.realpath, inputs):
+        raise UserError(f"--out would overwrite the input {out}. Give another name, such as inventory.zip.")
+
+
+def _site(*, required: bool, notes: list[str]) -> Site:
+    try:
+        return read_site()
+    except UserError as error:
+        if required:
+            raise
+        notes.append(f"Went without the site files: {error}")
+        return Site()
+
+
+def _add_default_files(sources: Sources, site: Site, notes: list[str]) -> None:
+    if urls := defaults.file_sources(site):
+        defaults.first_that_works([partial(sources.add, url) for url in urls], "--files", notes)
+        notes.append(f"Took the source of files from {', '.join(map(str, site.files.values()))}.")

@@ -1,5 +1,6 @@
 """Joining a catalog with its files."""
 
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import reduce
@@ -14,13 +15,15 @@ from hive3migrate.common.coverage import Gap, State
 from hive3migrate.common.progress import silent
 from hive3migrate.common.version import VERSION
 from hive3migrate.inventory import model
+from hive3migrate.inventory.gaps import gaps_of
 from hive3migrate.inventory.locations import Locations, locate
 from hive3migrate.inventory.states import NAMES
 from hive3migrate.inventory.survey import Survey, best_of, nothing_seen, survey
-from hive3migrate.storage.filesystems import on_cluster
 from hive3migrate.storage.model import FileSource
 from hive3migrate.storage.paths import split
 from hive3migrate.storage.saved import open_saved
+
+_NO_FILES = Gap("files", "unseen", "no --files was given, so no owner is known and most managed tables stay undecided")
 
 
 def from_files(catalog: Catalog, *paths: Path) -> model.Inventory:
@@ -30,19 +33,24 @@ def from_files(catalog: Catalog, *paths: Path) -> model.Inventory:
 
 
 def build(
-    catalog: Catalog, locations: Locations, sources: Sequence[FileSource], *, database_patterns: Sequence[str] = ()
+    catalog: Catalog,
+    locations: Locations,
+    sources: Sequence[FileSource],
+    *,
+    database_patterns: Sequence[str] = (),
+    started: float | None = None,
 ) -> model.Inventory:
     surveys = (survey(source, locations) for source in sources)
     found = reduce(best_of, surveys) if sources else nothing_seen(locations)
     table = _locations(locations, found)
-    files: State = "seen" if sources else "unseen"
+    files: State = "seen" if found.covered else "unseen"
     manifest = model.Manifest(
         tool_version=VERSION,
-        scanned_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        scanned_at=datetime.fromtimestamp(started or time.time(), UTC).isoformat(timespec="seconds"),
         hive_version=catalog.hive_version,
         sources=(catalog.source, *(part for source in sources for part in source.sources)),
         coverage={**catalog.coverage, "files": files},
-        gaps=(*catalog.gaps, *dict.fromkeys(found.gaps), *_other_filesystems(table, locations.filesystems.main)),
+        gaps=(*catalog.gaps, *(gaps_of(found, locations) if sources else [_NO_FILES])),
         settings=dict(catalog.settings),
         database_patterns=tuple(database_patterns),
     )
@@ -76,12 +84,3 @@ def _locations(locations: Locations, found: Survey) -> pa.Table:
 
 def _conform(columns: dict[str, pa.Array], schema: pa.Schema) -> pa.Table:
     return pa.table([flat(columns[field.name]).cast(field.type) for field in schema], schema=schema)
-
-
-def _other_filesystems(locations: pa.Table, main: str) -> list[Gap]:
-    unseen = locations["filesystem"].filter(pc.equal(locations["state"], "unseen")).cast(pa.string())
-    gaps = []
-    for name in sorted(set(unseen.unique().to_pylist()) - {main}):
-        hint = f"; if it is another name for {main}, scan with --alias {name}" if on_cluster(name) else ""
-        gaps.append(Gap(name, "unseen", f"no source of files covers this file system{hint}"))
-    return gaps

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.common.columns import flat, per_value, positions
 from hive3migrate.storage.filesystems import Filesystems
+from hive3migrate.storage.model import Wanted
 from hive3migrate.storage.paths import PathIndex
 
 _SLICE_ROWS = 250_000
@@ -24,6 +25,8 @@ class Locations:
     """For each location, the `id` of the nearest other that holds it, and its path `below` that."""
     orc: pa.Array
     """Whether a table or partition on it is ORC."""
+    used: pa.Array
+    """Whether a table or partition is on it."""
     of_databases: pa.Array
     of_tables: pa.Array
     of_partitions: pa.Array
@@ -31,12 +34,11 @@ class Locations:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def outermost(self) -> list[str]:
-        return sorted(self.keys.filter(flat(self.parents["id"].is_null())).to_pylist())
-
-    def among(self, ids: pa.Array) -> pa.Array:
-        """For each location, whether it is one of these."""
-        return pc.is_in(positions(len(self)), flat(ids).drop_null())
+    def wanted(self) -> Wanted:
+        """A database's directory is not walked: that of `default` is the whole warehouse, and some are on `/`."""
+        outside = pc.invert(held_by(self.used, self.parents["id"]))
+        trees, singles = pc.and_(outside, self.used), pc.and_not(outside, self.used)
+        return Wanted(sorted(self.keys.filter(trees).to_pylist()), sorted(self.keys.filter(singles).to_pylist()))
 
 
 def locate(catalog: Catalog, same: Sequence[Sequence[str]] = (), aliases: Sequence[str] = ()) -> Locations:
@@ -62,10 +64,20 @@ def locate(catalog: Catalog, same: Sequence[Sequence[str]] = (), aliases: Sequen
         index=index,
         parents=index.nearest(encoded.dictionary, itself=False),
         orc=pc.is_in(positions(len(encoded.dictionary)), orc.drop_null()),
+        used=pc.is_in(positions(len(encoded.dictionary)), ids[databases:].drop_null()),
         of_databases=ids[:databases],
         of_tables=of_tables,
         of_partitions=of_partitions,
     )
+
+
+def held_by(chosen: pa.Array, parents: pa.Array) -> pa.Array:
+    """For each location, whether it lies in one of the chosen."""
+    held, above = pa.repeat(False, len(chosen)), flat(parents)
+    while above.null_count < len(above):
+        held = pc.or_(held, pc.fill_null(chosen.take(above), False))
+        above = flat(parents.take(above))
+    return held
 
 
 def _is_orc(rows: pa.Table) -> pa.Array:

@@ -26,7 +26,7 @@ _ORDERS: list[Callable[[str], str | bytes]] = [
 
 
 def judge(locations: Locations, present: pa.Array, extent: Extent) -> tuple[pa.Array, list[Gap]]:
-    """The rank of each location, and the holes that matter to any."""
+    """The rank of each location, and the holes that explain the low ones."""
     present = flat(present)
     covered = _under(locations, extent.covered)
     holes = [hole for hole in extent.holes if hole.state != "denied"]
@@ -36,10 +36,13 @@ def judge(locations: Locations, present: pa.Array, extent: Extent) -> tuple[pa.A
     holes += _unproven(locations.keys.filter(absent).to_pylist(), extent)
     # A denial above a directory that was listed all the same came from another listing, and does not count.
     denied = pc.or_(pc.and_not(in_denial, pc.and_(present, covered)), _holding(locations, _paths(denials)))
+    if extent.one_namenode and locations.filesystems.main.startswith("viewfs:"):
+        reason = "this NameNode lacks it, but the ViewFs may mount it from another; scan with a listing"
+        holes += [Gap(path, "unseen", reason) for path in _outermost(set(locations.keys.filter(absent).to_pylist()))]
     unknown = pc.or_(_under(locations, _paths(holes)), _holding(locations, _paths(holes)))
     complete = pc.and_not(covered, unknown)
     ranks = pc.if_else(complete, pc.if_else(present, SEEN, MISSING), pc.if_else(present, PARTLY, UNSEEN))
-    return pc.if_else(denied, DENIED, ranks).cast(pa.int8()), _relevant(locations, [*denials, *holes])
+    return pc.if_else(denied, DENIED, ranks).cast(pa.int8()), [*denials, *holes]
 
 
 def _paths(holes: Iterable[Gap]) -> list[str]:
@@ -59,15 +62,6 @@ def _under(locations: Locations, paths: Iterable[str]) -> pa.Array:
 def _holding(locations: Locations, paths: Iterable[str]) -> pa.Array:
     above = pa.array({directory for path in paths for directory in lineage(path)}, pa.string())
     return pc.is_in(locations.keys, above) if len(above) else pa.repeat(False, len(locations))
-
-
-def _relevant(locations: Locations, holes: list[Gap]) -> list[Gap]:
-    if not holes:
-        return []
-    paths = pa.array(_paths(holes), pa.string())
-    inside = locations.index.nearest(paths)["id"].is_valid().to_pylist()
-    above = {directory for key in locations.outermost() for directory in lineage(key)}
-    return [hole for hole, is_inside in zip(holes, inside, strict=True) if is_inside or hole.subject in above]
 
 
 def _unproven(absent: list[str], extent: Extent) -> list[Gap]:

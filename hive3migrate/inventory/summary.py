@@ -1,6 +1,6 @@
 """What a scan found, in a few numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from hive3migrate.common.columns import flat
 from hive3migrate.common.coverage import Gap, Source, State
+from hive3migrate.inventory.locations import held_by
 from hive3migrate.inventory.model import Inventory
 
 
@@ -28,17 +29,15 @@ class ScanSummary:
     coverage: Mapping[str, State]
     gaps: tuple[Gap, ...]
     """What could not be read."""
+    notes: tuple[str, ...]
+    """What the scan chose by itself."""
 
 
-def summarise(inventory: Inventory) -> ScanSummary:
+def summarise(inventory: Inventory, notes: Sequence[str] = ()) -> ScanSummary:
     locations = inventory.locations
     ids = pa.chunked_array([*inventory.tables["location_id"].chunks, *inventory.partitions["location_id"].chunks], "i4")
     used = flat(pc.is_in(locations["id"], ids))
-    outermost = used
-    above = flat(locations["parent"])
-    while above.null_count < len(above):
-        outermost = pc.and_not(outermost, pc.fill_null(used.take(above), False))
-        above = flat(locations["parent"].take(above))
+    outermost = pc.and_not(used, held_by(used, locations["parent"]))
     return ScanSummary(
         hive_version=inventory.manifest.hive_version,
         sources=inventory.manifest.sources,
@@ -50,6 +49,7 @@ def summarise(inventory: Inventory) -> ScanSummary:
         bytes=pc.sum(locations["bytes"].filter(outermost), min_count=0).as_py(),
         coverage=inventory.manifest.coverage,
         gaps=inventory.manifest.gaps,
+        notes=tuple(notes),
     )
 
 

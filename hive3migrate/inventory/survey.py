@@ -1,11 +1,11 @@
 """Reading one file source against the catalog's locations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hive3migrate.common.columns import flat
+from hive3migrate.common.columns import flat, per_value
 from hive3migrate.common.coverage import Gap
 from hive3migrate.common.errors import UserError
 from hive3migrate.inventory.locations import Locations
@@ -14,8 +14,11 @@ from hive3migrate.inventory.tally import tally
 from hive3migrate.storage.distinct import distinct
 from hive3migrate.storage.filesystems import on_cluster
 from hive3migrate.storage.model import Extent, FileSource, MayRepeat
+from hive3migrate.storage.paths import split
 
-_MISSING_SHARE, _MISSING_FLOOR = 0.25, 5
+# Past these shares of missing tables, an image counts as cut off and any source as another cluster's.
+_CUT_SHARE, _FOREIGN_SHARE = 0.25, 0.9
+_MISSING_FLOOR = 5
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Survey:
     facts: pa.Table
     """A row for each location: the tally's, with its `rank`."""
     entries: pa.Table
-    gaps: tuple[Gap, ...] = ()
+    holes: tuple[Gap, ...] = ()
+    covered: tuple[str, ...] = ()
 
 
 def nothing_seen(locations: Locations) -> Survey:
@@ -44,8 +48,7 @@ def survey(source: FileSource, locations: Locations) -> Survey:
     _refuse_other_cluster(name, extent, facts, locations)
     if extent.unordered:
         _refuse_partial_image(name, facts, locations)
-    gaps = tuple(replace(hole, subject=locations.filesystems.uri(hole.subject)) for hole in holes)
-    return Survey(facts, counted.entries, gaps)
+    return Survey(facts, counted.entries, tuple(holes), extent.covered)
 
 
 def best_of(first: Survey, second: Survey) -> Survey:
@@ -59,31 +62,37 @@ def best_of(first: Survey, second: Survey) -> Survey:
         second.entries.filter(later.take(second.entries["location_id"])),
     ]
     ordered = pa.concat_tables(entries).sort_by("location_id")
-    return Survey(pa.table(columns), ordered, first.gaps + second.gaps)
+    return Survey(pa.table(columns), ordered, first.holes + second.holes, first.covered + second.covered)
 
 
 def _refuse_other_cluster(name: str, extent: Extent, facts: pa.Table, locations: Locations) -> None:
     filesystems = locations.filesystems
-    known = {key.partition("/")[0] for key in locations.outermost()} | {""}
-    for prefix in sorted({path.partition("/")[0] for path in extent.covered} - known):
-        if on_cluster(other := filesystems.name(prefix)):
+    for prefix in sorted({path.partition("/")[0] for path in extent.covered} - {""}):
+        if on_cluster(other := filesystems.name(prefix)) and other not in filesystems.aliases.values():
             raise UserError(
                 f"{name} lists {other}, but the metastore's tables are on {filesystems.main}. If those are two names "
                 f"for one file system, add --alias {other}. Otherwise list the metastore's own cluster."
             )
-    tables = locations.of_tables.drop_null()
+    tables = locations.of_tables.drop_null().unique()
+    prefixes = split(locations.keys.take(tables), last=False)[0]
+    tables = tables.filter(per_value(prefixes, lambda prefix: on_cluster(filesystems.name(prefix)), pa.bool_()))
+    if not len(tables) or any(hole.subject == "" for hole in extent.holes):
+        return
+    found = flat(pc.is_in(facts["rank"], pa.array([SEEN, DENIED, PARTLY], pa.int8())))
+    missing = flat(pc.equal(facts["rank"].take(tables), MISSING)).true_count
     # Any cluster has a warehouse directory, so that alone is no sign of the right one.
-    telling = pc.or_(locations.among(tables), flat(locations.parents["id"].is_valid()))
-    telling = pc.or_(telling, locations.among(locations.of_partitions))
-    if len(tables) == 1:
-        telling = pc.or_(telling, locations.among(locations.of_databases))
-    found = pc.is_in(facts["rank"].filter(telling), pa.array([SEEN, DENIED, PARTLY], pa.int8()))
-    if len(tables) and not pc.any(found).as_py():
-        example = filesystems.uri(locations.keys[tables[0].as_py()].as_py())
-        raise UserError(
-            f"{name} has none of the directories of the metastore's tables, such as {example}. "
-            "It is from another cluster or another directory, or it is cut off. List the warehouse of this metastore."
-        )
+    telling = pc.or_(locations.used, pc.ends_with(locations.keys, ".db"))
+    if not pc.and_(found, telling).true_count:
+        lack = "none of the directories of the metastore's tables"
+    elif missing >= _MISSING_FLOOR and missing > _FOREIGN_SHARE * (missing + found.take(tables).true_count):
+        lack = f"no directory for {missing:,} of the metastore's {len(tables):,} tables"
+    else:
+        return
+    example = locations.keys.take(tables.filter(pc.invert(found.take(tables))))[0].as_py()
+    raise UserError(
+        f"{name} has {lack}, such as {filesystems.uri(example)}. It is from another cluster or another directory, "
+        "or it is cut off. Give --files the warehouse of this metastore."
+    )
 
 
 def _refuse_partial_image(name: str, facts: pa.Table, locations: Locations) -> None:
@@ -94,7 +103,7 @@ def _refuse_partial_image(name: str, facts: pa.Table, locations: Locations) -> N
     if pc.any(orphans).as_py():
         example = locations.keys.filter(flat(orphans))[0].as_py()
         raise UserError(f"{name} has what lies in {example}, but no line for it. It is cut off: make it again.")
-    if missing >= _MISSING_FLOOR and missing > _MISSING_SHARE * (missing + seen):
+    if missing >= _MISSING_FLOOR and missing > _CUT_SHARE * (missing + seen):
         raise UserError(
             f"{name} lacks the directories of {missing:,} of {missing + seen:,} tables. It is cut off, or older than "
             "they are. Make it again from a fresh fsimage; if they are really gone, scan with a listing or WebHDFS."

@@ -106,7 +106,7 @@ class _Counter:
 
 
 def _may_be_files(keys: pa.Array) -> pa.Array:
-    """The locations that are named like files. Hive lets a partition point at one, but files are too many to look up."""
+    """The locations named like files. Hive lets a partition point at one, but files are too many to look up."""
     named = keys.filter(pc.invert(pc.match_substring_regex(keys, r"(=[^/]*|\.db)$")))
     names = split(named)[1]
     return named.filter(pc.match_substring_regex(names, rf"\.[a-zA-Z]\w*$|^part-|{HIVE_NAME}"))

@@ -93,7 +93,7 @@ class Transport:
         once: bool = False,
         convert: Callable[[dict[str, Any]], Any] | None = None,
     ) -> Any:
-        """The JSON reply, each object passed through `convert`. With `once`, what may have arrived is not sent again."""
+        """The JSON reply, each object put through `convert`. With `once`, what may have arrived is not sent again."""
         addresses = self._url.addresses
         # A cluster that was never there is not waited for.
         for attempt in range(1 + (self._access.retries if self._answered else 0)):

@@ -34,10 +34,6 @@ class WebUrl:
     password: str | None = field(repr=False)
 
 
-def is_url(text: str) -> bool:
-    return bool(re.match(r"\s*(jdbc:|[a-zA-Z]\w+://)", text))
-
-
 def parse_web_url(text: str) -> WebUrl:
     """No error repeats the URL, which may hold a password."""
     parts = _URL.fullmatch(text.strip())

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hive3migrate.common.columns import flat, per_value
+from hive3migrate.common.errors import UserError
 from hive3migrate.storage.paths import split
 
 _CLUSTER_SCHEMES = ("hdfs", "viewfs", "maprfs", "webhdfs", "swebhdfs")
@@ -26,6 +27,13 @@ def filesystem_of(uri: str) -> str:
     if authority:
         return f"{scheme}://{authority}"
     return "" if scheme in ("", "hdfs") else f"{scheme}:"
+
+
+def checked_alias(text: str) -> str:
+    name = filesystem_of(text if ":/" in text else f"hdfs://{text}")
+    if not on_cluster(name) or "@" in name:
+        raise UserError("--alias takes another name of the warehouse's file system, as in --alias hdfs://HOST:8020.")
+    return name
 
 
 def host_of(filesystem: str) -> str:
@@ -55,11 +63,13 @@ class Filesystems:
         """The main one is the cluster's file system that is `used` most. Each group in `same` names one."""
         counts = Counter(filter(None, map(filesystem_of, used)))
         ranked = sorted(counts, key=lambda name: (not on_cluster(name), -counts[name], name))
-        groups = [{_portless(filesystem_of(name)) for name in group} for group in same]
         main = ranked[0] if ranked else "hdfs:"
-        merged = {_portless(filesystem_of(name)) for name in (main, *also_main)}
-        merged = merged.union(*(group for group in groups if group & merged))
-        aliases = dict.fromkeys(merged, main)
+        groups: list[set[str]] = []
+        for names in (*same, (main, *also_main)):
+            group = {_portless(filesystem_of(name)) for name in names}
+            group = group.union(*(other for other in groups if other & group))
+            groups = [*(other for other in groups if not other & group), group]
+        aliases = dict.fromkeys(groups[-1], main)
         for name in ranked:
             for alias in next((group for group in groups if _portless(name) in group), {_portless(name)}):
                 aliases.setdefault(alias, name)
@@ -69,9 +79,17 @@ class Filesystems:
         """How the keys of a file system start."""
         name = filesystem_of(filesystem)
         if name not in self.aliases and name.startswith(("webhdfs:", "swebhdfs:")):
-            name = next((known for known in self.aliases if host_of(known) == host_of(name)), name)
+            name = next(self._on_hosts([name]), name)
         name = self.aliases.get(_portless(name), name)
         return "" if name in ("", self.main) else name.replace("://", ":")
+
+    def served_by(self, hosts: Sequence[str]) -> str:
+        """The prefix of the file system on these hosts. A gateway, or an unknown NameNode, has the main one."""
+        return min(map(self.prefix, self._on_hosts(hosts)), default="")
+
+    def _on_hosts(self, hosts: Sequence[str]) -> Iterator[str]:
+        wanted = {host_of(name).lower() for name in hosts}
+        return (known for known in self.aliases if on_cluster(known) and host_of(known) in wanted)
 
     def keys(self, uris: pa.Array) -> pa.Array:
         uris = flat(uris)

@@ -77,7 +77,7 @@ class Image:
         reason = f"{self._path.name} has a broken line for a path in it"
         paths = (line.lstrip('"').partition(self._layout.delimiter)[0] for line in self._broken)
         holes = tuple(Gap(path.rpartition("/")[0], "unseen", reason) for path in paths)
-        return Extent(covered=tuple(covered), holes=holes, unordered=True)
+        return Extent(covered=tuple(covered), holes=holes, unordered=True, one_namenode=True)
 
     def _fields(self, block: bytes) -> pa.Table:
         delimiter = self._layout.delimiter

@@ -12,6 +12,8 @@ from hive3migrate.storage.paths import split
 
 PERMISSION = r"[-dl][-rwxsStT]{9}"
 ENTRY = rf"^{PERMISSION}[+ ] *(-|\d+) [^:]*? \d{{1,18}} \d{{4}}-\d\d-\d\d \d\d:\d\d (/|[a-zA-Z][\w+.-]*:/)"
+GARBLED = "[?\ufffd]"
+"""What Java makes of other letters where its locale knows only ASCII."""
 
 _ERASURE_CODING = re.compile(r"Replicated|(RS|XOR)(-LEGACY)?-\d+-\d+-\d+k")
 _FACTS = pa.schema(
@@ -46,7 +48,7 @@ def _facts(start: str) -> dict[str, object]:
     names = start[11:].split()[1:]
     if len(names) > 2 and _ERASURE_CODING.fullmatch(names[-1]):
         names.pop()
-    # An empty owner or group prints nothing, so a single name could be either. Groups have blanks more often than users.
+    # An empty owner or group prints nothing, so a single name could be either. Blanks are likelier in a group.
     owner, group = (names[0], " ".join(names[1:])) if len(names) > 1 else (None, None)
     return {
         "is_directory": start[0] == "d",

@@ -3,7 +3,7 @@
 A path here is a key (see `Filesystems`): it has no slash at its end, so the root is the empty string.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -47,6 +47,18 @@ class Extent:
     """Whether other characters were printed as question marks."""
     unordered: bool = False
     """Whether a cut could have taken any path at all."""
+    one_namenode: bool = False
+    """Whether the paths are a NameNode's own, which a ViewFs may show under other names."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a live source is asked for."""
+
+    trees: Sequence[str]
+    """Paths to list with all that lies under them. None lies in another."""
+    singles: Sequence[str]
+    """Paths outside those, whose own line is enough."""
 
 
 class MayRepeat(Exception):

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from hive3migrate.common.columns import flat, positions
 from hive3migrate.common.coverage import Gap, State
+from hive3migrate.storage.lslines import GARBLED
 from hive3migrate.storage.model import Extent, OpenEnd
 from hive3migrate.storage.paths import PathIndex, split
 
@@ -86,7 +87,7 @@ class Outline:
             covered=(*roots.to_pylist(), *self._absent),
             holes=tuple(holes),
             open_ends=self._open_ends(directories, parents, roots),
-            ascii_only=bool(pc.any(pc.match_substring(directories["path"], "?")).as_py()),
+            ascii_only=bool(pc.any(pc.match_substring_regex(directories["path"], GARBLED)).as_py()),
         )
 
     def _denials(self, with_content: pa.Array) -> tuple[Gap, ...]:

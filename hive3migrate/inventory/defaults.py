@@ -1,0 +1,59 @@
+"""The sources that a scan takes from the site files when it is given none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.remote.site import Site, folder, hiveserver_url, webhdfs_url
+
+_Result = TypeVar("_Result")
+_DATABASE = "javax.jdo.option.Connection"
+_WAREHOUSES = ("hive.metastore.warehouse.dir", "hive.metastore.warehouse.external.dir")
+
+
+def metastores(site: Site, access: Access) -> list[tuple[str, Access]]:
+    """The database first, where its password is at hand: it is far quicker, and shows every partition."""
+    if "hive-site.xml" not in site.files:
+        raise UserError(
+            f"There is no --metastore, and no hive-site.xml in {folder('HIVE_CONF_DIR')}. Give --metastore a beeline "
+            "URL, a database URL or a dump; or run on a cluster host, with HIVE_CONF_DIR set if need be."
+        )
+    found = []
+    database = site.settings.get(f"{_DATABASE}URL", "jdbc:derby:")
+    password = site.settings.get(f"{_DATABASE}Password") or access.database_password
+    if not database.startswith("jdbc:derby:") and (password or "password=" in database.lower()):
+        user = site.settings.get(f"{_DATABASE}UserName", access.user)
+        found.append((database, replace(access, user=user, database_password=password)))
+    if url := hiveserver_url(site):
+        found.append((url, access))
+    if not found:
+        raise UserError(
+            f"{site.files['hive-site.xml']} names neither HiveServer2's host nor a database with its password. "
+            "Give --metastore, or the database's password with --database-password-file."
+        )
+    return found
+
+
+def file_sources(site: Site) -> list[str]:
+    return [url for url in (webhdfs_url(site), hiveserver_url(site)) if url]
+
+
+def warehouse_settings(site: Site) -> dict[str, str]:
+    return {key: site.settings[key] for key in _WAREHOUSES if key in site.settings}
+
+
+def first_that_works(attempts: Sequence[Callable[[], _Result]], flag: str, notes: list[str]) -> _Result:
+    failures = []
+    for attempt in attempts:
+        try:
+            result = attempt()
+        except UserError as error:
+            failures.append(str(error))
+        else:
+            notes += [f"Tried another {flag} first: {failure}" for failure in failures]
+            return result
+    raise UserError(
+        f"{' Nor did the other source work: '.join(failures)} (From the site files; {flag} overrides them.)"
+    )

@@ -1,0 +1,69 @@
+"""Telling what each --files is, and opening it."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.progress import Progress
+from hive3migrate.storage.filesystems import Filesystems
+from hive3migrate.storage.model import FileSource, Wanted
+from hive3migrate.storage.saved import layout, open_saved
+
+_URL = re.compile(r"\s*(jdbc:|[a-zA-Z]\w+://)")
+_HIVESERVER_URL = re.compile(r"\s*(jdbc:)?hive2:", re.IGNORECASE)
+
+
+def is_url(source: str) -> bool:
+    return bool(_URL.match(source))
+
+
+def is_hiveserver(source: str) -> bool:
+    return bool(_HIVESERVER_URL.match(source))
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Each is tried as it is added, so that a wrong one fails before the metastore is read."""
+
+    access: Access
+    progress: Progress
+    connections: ExitStack
+    same: list[Sequence[str]] = field(default_factory=list)
+    """Groups of names that stand for one file system."""
+    _paths: list[Path] = field(default_factory=list)
+    _live: list[Callable[[Wanted, Filesystems, Path], FileSource]] = field(default_factory=list)
+
+    def add(self, source: str) -> None:
+        if is_hiveserver(source):
+            self._add_hiveserver(source.strip())
+        elif is_url(source):
+            self._add_webhdfs(source)
+        else:
+            layout(Path(source))
+            self._paths.append(Path(source))
+
+    def open(self, wanted: Callable[[], Wanted], filesystems: Filesystems, checkpoint: Path) -> list[FileSource]:
+        live = [start(wanted(), filesystems, checkpoint / str(number)) for number, start in enumerate(self._live)]
+        return [*open_saved(self._paths, filesystems, self.progress), *live]
+
+    def _add_webhdfs(self, url: str) -> None:
+        from hive3migrate.remote.webhdfs import HdfsError, WebHdfs
+        from hive3migrate.storage.webhdfs import WebFiles
+
+        client = self.connections.enter_context(WebHdfs(url, self.access))
+        with suppress(HdfsError):
+            client.status("/")
+        self.same.append(client.url.filesystems)
+        self._live.append(partial(WebFiles, client, workers=self.access.connections, progress=self.progress))
+
+    def _add_hiveserver(self, url: str) -> None:
+        from hive3migrate.remote.hiveserver_reader import Reader
+        from hive3migrate.remote.hiveserver_url import parse_url
+        from hive3migrate.storage.hiveserver import HiveFiles
+
+        reader = self.connections.enter_context(Reader(url, self.access))
+        self._live.append(partial(HiveFiles, reader, parse_url(url).name, progress=self.progress))
