@@ -2,6 +2,7 @@
 
 import os
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -48,6 +49,26 @@ Retries = Annotated[
 ]
 Connections = Annotated[
     int, typer.Option("--connections", metavar="N", min=1, max=64, help="How many requests run at once.")
+]
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+# What diff, apply and verify share.
+SavedPlan = Annotated[Path, typer.Argument(metavar="PLAN", help="The approved ddl.plan.json.")]
+Output = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
+HiveServer = Annotated[
+    str | None, typer.Option("--metastore", metavar="URL", help="HiveServer2, as for beeline: jdbc:hive2://HOST:10000.")
+]
+Tables = Annotated[
+    list[str] | None,
+    typer.Option("--table", metavar="PATTERN", help="Only these tables, such as 'sales.*'. May be repeated."),
+]
+SideBySide = Annotated[
+    int, typer.Option("--connections", metavar="N", min=1, max=64, help="How many tables to work on at once.")
 ]
 
 

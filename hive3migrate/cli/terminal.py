@@ -1,9 +1,11 @@
 """What every command needs of the terminal."""
 
+import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import typer
 
@@ -15,6 +17,11 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def say(text: str = "", *, err: bool = False) -> None:
     """Print text, which may come from the cluster, without letting it drive the terminal."""
     typer.echo(_CONTROLS.sub("?", text), err=err)
+
+
+def say_json(record: object, **more: object) -> None:
+    """Print a dataclass, with `more` fields before its own."""
+    typer.echo(json.dumps(more | vars(record), indent=1, default=lambda v: str(v) if isinstance(v, Path) else vars(v)))
 
 
 def say_table(rows: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> None:

@@ -9,6 +9,10 @@ class Outputs:
     after_upgrade: Path
     """The name that the user gave, such as ddl.sql."""
 
+    @classmethod
+    def of_plan(cls, plan: Path) -> "Outputs":
+        return cls(plan.with_name(plan.name.removesuffix(".json").removesuffix(".plan") + ".sql"))
+
     def beside(self, suffix: str) -> Path:
         name = self.after_upgrade.name
         stem = self.after_upgrade.stem if name.lower().endswith((".sql", ".hql")) else name
@@ -42,3 +46,12 @@ class Outputs:
     def journal(self) -> Path:
         """Written by `apply`."""
         return self.beside("journal.jsonl")
+
+    @property
+    def checksums(self) -> Path:
+        """Written by `verify --rows`."""
+        return self.beside("checksums.jsonl")
+
+    @property
+    def verification(self) -> Path:
+        return self.beside("verify.html")
