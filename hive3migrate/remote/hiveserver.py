@@ -6,7 +6,7 @@ import socket
 import ssl
 import struct
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from types import SimpleNamespace
@@ -56,7 +56,7 @@ class Session:
     def __init__(self, url: HiveUrl, access: Access) -> None:
         self._url, self._access = url, access
         self._where = f"HiveServer2 at {url.addresses[0]}"
-        self._usable = True
+        self.usable = True
         self._transport = None
         try:
             self._transport = open_transport(url, access)
@@ -79,7 +79,7 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        if self._usable:
+        if self.usable:
             with suppress(UserError), self._talking():
                 self._client.CloseSession(ttypes.TCloseSessionReq(self._handle))
         self._disconnect()
@@ -96,42 +96,61 @@ class Session:
         with self._finished(sql):
             pass
 
-    def rows(self, sql: str) -> list[Row]:
-        return list(self.stream(sql))
+    def rows(self, sql: str, settings: Mapping[str, str] | None = None) -> list[Row]:
+        return list(self.stream(sql, settings))
 
-    def stream(self, sql: str) -> Iterator[Row]:
-        """Timestamps and decimals stay text, as Hive prints them."""
-        with self._finished(sql) as cursor:
-            while True:
-                with self._talking():
-                    batch = cursor.fetch_as_sent()
-                if not batch:
-                    return
-                yield from batch
+    def stream(self, sql: str, settings: Mapping[str, str] | None = None) -> Iterator[Row]:
+        """Timestamps and decimals stay text, as Hive prints them. `settings` hold for this statement only."""
+        with self._finished(sql, settings) as cursor:
+            yield from self._fetched(cursor)
+
+    def ask(self, sql: str, settings: Mapping[str, str] | None = None) -> list[Row]:
+        """The rows of a short statement, run within one request and so within the time limit.
+
+        For each statement that it runs in the background, Hive 2.3 connects to the metastore twice, which takes
+        longer than most statements do.
+        """
+        with self._finished(sql, settings, in_background=False) as cursor:
+            return list(self._fetched(cursor))
+
+    def _fetched(self, cursor: "_Cursor") -> Iterator[Row]:
+        while True:
+            with self._talking():
+                batch = cursor.fetch_as_sent()
+            if not batch:
+                return
+            yield from batch
 
     @contextmanager
-    def _finished(self, sql: str) -> Iterator["_Cursor"]:
+    def _finished(
+        self, sql: str, settings: Mapping[str, str] | None = None, *, in_background: bool = True
+    ) -> Iterator["_Cursor"]:
         cursor = _Cursor(SimpleNamespace(client=self._client, sessionHandle=self._handle))
         try:
             with self._talking():
-                cursor.execute(sql, async_=True)
-                pause = 0.005
-                while (status := cursor.poll(get_progress_update=False)).operationState in _UNDER_WAY:
-                    time.sleep(pause)
-                    pause = min(pause * 1.5, 0.5)
-            if status.operationState != _STATE.FINISHED_STATE:
-                message = status.errorMessage or "The statement was cancelled on the server"
-                raise HiveError(self._clean(message), status.errorCode or 0)
+                cursor.submit(sql, dict(settings or {}), in_background)
+            if in_background:
+                self._wait_for(cursor)
             yield cursor
         finally:
-            if self._usable:
+            if self.usable:
                 with suppress(UserError), self._talking():
                     cursor.close()
+
+    def _wait_for(self, cursor: "_Cursor") -> None:
+        pause = 0.005
+        with self._talking():
+            while (status := cursor.poll(get_progress_update=False)).operationState in _UNDER_WAY:
+                time.sleep(pause)
+                pause = min(pause * 1.5, 0.5)
+        if status.operationState != _STATE.FINISHED_STATE:
+            message = status.errorMessage or "The statement was cancelled on the server"
+            raise HiveError(self._clean(message), status.errorCode or 0)
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
         advice = "Check that it is up, and run the command again."
-        if not self._usable:
+        if not self.usable:
             raise ConnectionLost(f"The connection to {self._where} is closed. {advice}")
         try:
             yield
@@ -152,7 +171,7 @@ class Session:
             raise
 
     def _disconnect(self) -> None:
-        self._usable = False
+        self.usable = False
         if self._transport is not None:
             with suppress(*_WIRE_ERRORS):
                 self._transport.close()
@@ -204,6 +223,13 @@ class Session:
 
 
 class _Cursor(hive.Cursor):  # type: ignore[misc]
+    def submit(self, sql: str, settings: dict[str, str], in_background: bool) -> None:
+        """Start a statement. PyHive's own `execute` takes no settings."""
+        request = ttypes.TExecuteStatementReq(self._connection.sessionHandle, sql, settings, in_background)
+        reply = self._connection.client.ExecuteStatement(request)
+        hive._check_status(reply)
+        self._operationHandle, self._state = reply.operationHandle, self._STATE_RUNNING
+
     def fetch_as_sent(self) -> list[Row]:
         """The next rows. PyHive's own fetch converts timestamps, and fails on the year 0 that Hive can hold."""
         if not self._operationHandle.hasResultSet:

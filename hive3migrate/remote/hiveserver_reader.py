@@ -2,15 +2,16 @@
 
 import re
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
 from hive3migrate.remote.hiveserver import ConnectionLost, HiveError, Row, Session, TimedOut, connect
 
-# HiveServer2 is up, but the metastore or its database is not, or it is shutting down: no fault of the statement's.
+# HiveServer2 is up, but the metastore or its database may not be, or it is shutting down.
 _OUTAGE = re.compile(
     r"TTransportException|Could not connect to meta ?store|Unable to instantiate \S*MetaStoreClient|ConnectException"
     r"|SocketTimeoutException|JDO\w*DataStoreException|Communications link failure|Unable to open a test connection"
@@ -18,63 +19,105 @@ _OUTAGE = re.compile(
     r"|background threadpool cannot accept|Cannot modify .* while shutting down|Filesystem closed"
     r"|cancelled on the server"
 )
+_PROBE = "SHOW DATABASES LIKE 'default'"
 _LONGEST_PAUSE = 30.0
+
+_Outcome = list[Row] | HiveError | TimedOut
 
 
 class Reader:
-    """Gives each thread a session of its own, and opens it again, with back-off, when it is lost."""
+    """Lends each statement an idle session, and opens another, with back-off, when one is lost."""
 
-    def __init__(self, url: str, access: Access, *, setup: Sequence[str] = ()) -> None:
-        """`setup` is run in each new session; a server may refuse any of it."""
+    def __init__(self, url: str, access: Access, *, setup: Callable[[str], Sequence[str]] = lambda version: ()) -> None:
+        """`setup` gives the statements for each new session of a server's version. A server may refuse any."""
         self._url, self._access, self._setup = url, access, setup
-        self._sessions: dict[int, Session] = {}
         self._stopped = threading.Event()
-        self.version = self._session().version  # A server that was never there is not waited for.
+        first = self._open()  # A server that was never there is not waited for.
+        self._idle = deque([first])
+        self.version = first.version
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        for session in self._sessions.values():
-            session.close()
+        self._close_idle()
 
     def stop(self) -> None:
         """Make every thread give up at its next statement or pause."""
         self._stopped.set()
 
-    def rows(self, sql: str, *, database: str | None = None) -> list[Row]:
-        """`database`, quoted, is made current first. A statement that outlasts the time limit is tried twice."""
-        failures = timeouts = 0
-        while True:
-            if self._stopped.is_set():
-                raise ConnectionLost("The scan was stopped. Run it again to resume.")
-            session = None
+    def rows(self, sql: str, *, database: str | None = None, settings: Mapping[str, str] | None = None) -> list[Row]:
+        """`database`, quoted, is made current first.
+
+        A HiveError or TimedOut is the statement's own fault: it failed while the server could answer others.
+        Any other UserError means that the server cannot be used.
+        """
+        fault: HiveError | TimedOut
+        for _ in range(2):
+            outcome = self._despite_outages(lambda: self._attempt(sql, database, settings))
+            if isinstance(outcome, list):
+                return outcome
+            fault = outcome
+            if isinstance(fault, HiveError) and not _OUTAGE.search(fault.message):
+                break
+        raise fault
+
+    def _despite_outages(self, attempt: Callable[[], _Outcome]) -> _Outcome:
+        failures = 0
+        while not self._stopped.is_set():
             try:
-                session = self._session()
-                if database:
-                    session.execute(f"USE {database}")
-                return session.rows(sql)
+                return attempt()
             except UserError as error:
                 if not isinstance(error, ConnectionLost) and not _OUTAGE.search(str(error)):
                     raise
-                if lost := self._sessions.pop(threading.get_ident(), None):
-                    lost.close()
-                timeouts += session is not None and isinstance(error, TimedOut)
-                if timeouts == 2:
-                    raise
+                self._close_idle()
                 if failures >= self._access.retries:
                     raise _outage(error) from None
                 self._stopped.wait(min(2.0**failures, _LONGEST_PAUSE))
                 failures += 1
+        raise ConnectionLost("The scan was stopped. Run it again to resume.")
 
-    def _session(self) -> Session:
-        thread = threading.get_ident()
-        if thread not in self._sessions:
-            self._sessions[thread] = session = connect(self._url, self._access)
-            for statement in self._setup:
-                with suppress(HiveError):
-                    session.execute(statement)
-        return self._sessions[thread]
+    def _attempt(self, sql: str, database: str | None, settings: Mapping[str, str] | None) -> _Outcome:
+        with self._session() as session:
+            try:
+                if database:
+                    session.ask(f"USE {database}")
+                return session.ask(sql, settings)
+            except (HiveError, TimedOut) as error:
+                fault = error
+        # The words of an error do not tell a dead metastore from a table whose HBase or schema URL is dead.
+        with self._session() as session:
+            try:
+                session.ask(_PROBE)
+            except HiveError as error:
+                if _OUTAGE.search(error.message):
+                    session.close()
+                    raise
+        return fault
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        try:
+            session = self._idle.pop()
+        except IndexError:
+            session = self._open()
+        try:
+            yield session
+        finally:
+            if session.usable:
+                self._idle.append(session)
+
+    def _open(self) -> Session:
+        session = connect(self._url, self._access)
+        for statement in self._setup(session.version):
+            with suppress(HiveError):
+                session.ask(statement)
+        return session
+
+    def _close_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
 
 def _outage(error: UserError) -> ConnectionLost:

@@ -56,15 +56,14 @@ def save_image(path):
 
 
 def shell_environment(user):
-    """An environment with an `hdfs` command on its PATH, for scripts that expect Hadoop's client."""
+    """An environment with an `hdfs` command on its PATH, which takes `dfs` or a class, as Hadoop's own does."""
     command, env = java.command("hdfs", SHELL, user=user, level="ERROR")
     script = RUN / "client" / "hdfs"
     script.parent.mkdir(exist_ok=True)
     script.write_text(
         "#!/bin/sh\n"
-        '[ "$1" = dfs ] || { echo "The lab has only hdfs dfs." >&2; exit 2; }\n'
-        "shift\n"
-        f'CLASSPATH={shlex.quote(env["CLASSPATH"])} exec {shlex.join(command)} "$@"\n'
+        f'[ "$1" = dfs ] && shift && set -- {SHELL} "$@"\n'
+        f'CLASSPATH={shlex.quote(env["CLASSPATH"])} exec {shlex.join(command[:-1])} "$@"\n'
     )
     script.chmod(0o755)
     return os.environ | {"PATH": f"{script.parent}:{os.environ['PATH']}", "HADOOP_USER_NAME": user, "LC_ALL": "C.UTF-8"}

@@ -34,6 +34,7 @@ _HDP3_SETTINGS = {
     "hive.metastore.warehouse.external.dir": EXTERNAL_WAREHOUSE,
 }
 SERVERS = {
+    "hive1": Server("hive1", "1.2.0"),
     "hive2": Server("hive2", "2.3.0"),
     "hive3": Server("hive3", "3.1.0"),
     "hive3-strict": Server("hive3", "3.1.0", _HDP3_SETTINGS),

@@ -82,9 +82,10 @@ def write_site(path, settings):
 def command(stack, main, *args, user, conf=None, level="WARN", options=()):
     """The command line and environment of one program, on a stack's jars and the site files of folder `conf`."""
     lib = install.jars(stack)
+    log4j2 = list(lib.glob("log4j-slf4j*.jar"))
     # hive-exec shades Guava and others, and works only when it comes before the plain copies.
-    first = [*lib.glob("hive-exec*.jar"), *lib.glob("log4j-slf4j*.jar"), *lib.glob("javax.servlet-api*.jar")]
-    doubles = ("servlet-api", "jetty-runner", "slf4j-log4j12", *(() if stack == "hdfs" else ("slf4j-reload4j",)))
+    first = [*lib.glob("hive-exec*.jar"), *log4j2, *lib.glob("javax.servlet-api*.jar")]
+    doubles = ("servlet-api", "jetty-runner", "slf4j-log4j12", *(("slf4j-reload4j",) if log4j2 else ()))
     rest = [jar for jar in sorted(lib.glob("*.jar")) if jar not in first and not jar.name.startswith(doubles)]
     # A zone other than UTC, so that faults with time zones show.
     zone = os.environ.get("HIVE_LAB_TZ", "Asia/Seoul")

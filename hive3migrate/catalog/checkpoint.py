@@ -1,0 +1,49 @@
+"""The tables that a scan has described so far, kept in a folder so that another run need not ask again."""
+
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from hive3migrate.catalog import model
+from hive3migrate.catalog.redact import redact_table
+from hive3migrate.common.atomic import replacing
+
+FORMAT = 1
+
+
+class Batch(NamedTuple):
+    """`table_id` counts within the batch."""
+
+    tables: pa.Table
+    partitions: pa.Table
+
+
+_SCHEMAS = (model.TABLES, model.PARTITIONS)
+
+
+def save(folder: Path, server: str, batch: Batch) -> None:
+    """One file, whole or not at all: an Arrow stream of tables, and then one of their partitions."""
+    with replacing([folder / f"tables-{uuid.uuid4().hex}.arrows"]) as (draft,), draft.open("wb") as file:
+        for table in batch:
+            options = pa.ipc.IpcWriteOptions(compression="zstd")
+            with pa.ipc.new_stream(file, table.schema.with_metadata(_marks(server)), options=options) as stream:
+                stream.write_table(redact_table(table))
+
+
+def load(folder: Path, server: str) -> list[Batch]:
+    """A file that is damaged, of another format, or from before an upgrade of the server only costs its time again."""
+    batches = []
+    for path in sorted(folder.glob("tables-*.arrows")):
+        with suppress(pa.ArrowException, OSError), path.open("rb") as file:
+            tables = [pa.ipc.open_stream(file).read_all() for _ in _SCHEMAS]
+            pairs = zip(tables, _SCHEMAS, strict=True)
+            if all(table.schema == schema and table.schema.metadata == _marks(server) for table, schema in pairs):
+                batches.append(Batch(*(table.replace_schema_metadata() for table in tables)))
+    return batches
+
+
+def _marks(server: str) -> dict[bytes, bytes]:
+    return {b"format": str(FORMAT).encode(), b"server": server.encode()}

@@ -1,0 +1,154 @@
+"""Every partition's location and format, from the plan of a query that is never run.
+
+EXPLAIN prints hundreds of partitions in the time that DESCRIBE takes for a few.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from hive3migrate.catalog.describe_formatted import read_partition
+from hive3migrate.catalog.description import Column, Description
+from hive3migrate.catalog.hiveserver_table import Ask, reason
+from hive3migrate.common import hiveql
+from hive3migrate.remote.hiveserver import HiveError, TimedOut
+
+# A server compiles one statement at a time, so a large plan would hold up every other user.
+PARTITIONS_PER_PLAN = 500
+_COLUMNS_PER_PLAN = 100_000  # each partition's entry repeats them
+_ONE_AT_A_TIME = 500
+
+_ESCAPED_IN_NAME = re.compile(r"""[\x01-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
+_INTEGERS = ("tinyint", "smallint", "int", "bigint")
+
+_Values = tuple[str, ...]
+_Storage = tuple[str | None, str | None, str | None]
+
+
+class Partition(NamedTuple):
+    name: str
+    location: str | None = None
+    input_format: str | None = None
+    serde: str | None = None
+
+
+def read_partitions(ask: Ask, table: Description) -> tuple[list[Partition], str | None]:
+    """The partitions by name, and why some have no location, if so. Raises if Hive will not even name them."""
+    search = _Search(ask, table)
+    is_view = table.type == "VIRTUAL_VIEW"
+    if not is_view and table.partition_count is not None and table.partition_count <= search.limit:
+        search.explain()
+        if len(search.found) == table.partition_count:
+            return sorted(Partition(_name(search.keys, values), *at) for values, at in search.found.items()), None
+
+    names = sorted(row[0] for row in ask(f"SHOW PARTITIONS {search.table}"))
+    if is_view:
+        return [Partition(name) for name in names], None
+    values = {name: tuple(value for _, value in hiveql.partition_values(name)) for name in names}
+    if table.partition_count is None and 0 < len(names) <= search.limit:
+        search.explain()
+    if search.refusal or len(names) > search.limit:  # in strict mode, Hive refuses a query of all partitions
+        for condition in conditions(search.keys, [each for each in values.values() if each], search.limit):
+            search.explain(condition)
+    # A plan has one entry for partitions that share a directory.
+    if len(left := [name for name in names if values[name] not in search.found]) <= _ONE_AT_A_TIME:
+        for name in left:
+            if not search.describe(name, values[name]):
+                break
+    partitions = [Partition(name, *search.found.get(values[name], ())) for name in names]
+    if not (unseen := sum(values[name] not in search.found for name in names)):
+        return partitions, None
+    why = search.refusal or "EXPLAIN leaves them out."
+    return partitions, f"The locations and formats of {unseen:,} of its {len(names):,} partitions were not seen: {why}"
+
+
+class _Search:
+    def __init__(self, ask: Ask, table: Description) -> None:
+        self._ask, self._plain_name = ask, f"{table.database}.{table.name}"
+        self.table = hiveql.table_name(table.database, table.name)
+        self.keys = table.partition_keys or ()
+        self.limit = max(min(PARTITIONS_PER_PLAN, _COLUMNS_PER_PLAN // len(table.columns or [None])), 1)
+        self.found: dict[_Values, _Storage] = {}
+        self.refusal: str | None = None
+
+    def explain(self, condition: str = "") -> None:
+        statement = f"EXPLAIN FORMATTED EXTENDED SELECT * FROM {self.table}" + (condition and f" WHERE {condition}")
+        try:
+            json.loads("".join(row[0] or "" for row in self._ask(statement)), object_hook=self._note)
+        except (HiveError, TimedOut) as error:
+            self.refusal = reason(error)
+        except ValueError:
+            self.refusal = "EXPLAIN FORMATTED gave no JSON."
+
+    def describe(self, name: str, values: _Values) -> bool:
+        try:
+            storage = read_partition(self._ask(f"DESCRIBE FORMATTED {self.table} {hiveql.partition_spec(name)}"))
+        except (HiveError, TimedOut) as error:
+            self.refusal = reason(error)
+            return False
+        if storage[0]:
+            self.found[values] = storage
+        return bool(storage[0])
+
+    def _note(self, node: dict[str, Any]) -> dict[str, Any]:
+        """A plan may read other tables too, for a row filter."""
+        values, properties = node.get("partition values:"), node.get("properties:")
+        if not (isinstance(values, dict) and isinstance(properties, dict) and node.get("name:") == self._plain_name):
+            return node
+        if properties.get("location") and all(key.name in values for key in self.keys):
+            storage = properties["location"], node.get("input format:"), node.get("serde:")
+            self.found[tuple(values[key.name] for key in self.keys)] = storage
+        return {}
+
+
+def conditions(keys: Sequence[Column], partitions: Sequence[_Values], limit: int) -> Iterator[str]:
+    """Conditions that together choose every partition, each at most `limit`.
+
+    They are ranges, which the metastore answers from its database; for a list it would go through every name.
+    """
+    key, column = keys[0], hiveql.identifier(keys[0].name)
+    if key.type not in (*_INTEGERS, "date", "string"):
+        column = f"CAST({column} AS STRING)"
+    groups: dict[tuple[Any, str] | None, list[_Values]] = defaultdict(list)
+    for values in partitions:
+        groups[_literal(key.type, values[0])].append(values[1:])
+
+    def alone(condition: str, rest: list[_Values]) -> Iterator[str]:
+        if len(rest) <= limit or len(keys) == 1 or not all(rest):
+            yield condition
+        else:
+            yield from (f"{condition} AND {inner}" for inner in conditions(keys[1:], rest, limit))
+
+    if nulls := groups.pop(None, None):
+        yield from alone(f"{column} IS NULL", nulls)
+    run: list[str] = []
+    size = 0
+    for (_, literal), rest in sorted((value, rest) for value, rest in groups.items() if value):
+        if run and size + len(rest) > limit:
+            yield f"{column} >= {run[0]} AND {column} <= {run[-1]}"
+            run, size = [], 0
+        if len(rest) > limit:
+            yield from alone(f"{column} = {literal}", rest)
+        else:
+            run.append(literal)
+            size += len(rest)
+    if run:
+        yield f"{column} >= {run[0]} AND {column} <= {run[-1]}"
+
+
+def _literal(kind: str, value: str) -> tuple[Any, str] | None:
+    """What the value sorts by, and how it is written; None where Hive reads it as NULL."""
+    if kind in _INTEGERS:
+        return (int(value), str(int(value))) if re.fullmatch(r"-?[0-9]{1,19}", value) else None
+    if kind == "date":
+        return (value, f"DATE '{value}'") if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value) else None
+    return None if kind != "string" and value == "__HIVE_DEFAULT_PARTITION__" else (value, hiveql.string(value))
+
+
+def _name(keys: Sequence[Column], values: _Values) -> str:
+    def escaped(text: str) -> str:
+        return _ESCAPED_IN_NAME.sub(lambda found: f"%{ord(found[0]):02X}", text)
+
+    return "/".join(f"{escaped(key.name)}={escaped(value)}" for key, value in zip(keys, values, strict=True))

@@ -1,0 +1,79 @@
+"""Asks HiveServer2 about one table."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Protocol
+
+from hive3migrate.catalog import describe_formatted, show_create
+from hive3migrate.catalog.description import Description, undescribed
+from hive3migrate.common import hiveql
+from hive3migrate.remote.hiveserver import HiveError, Row, TimedOut
+
+_NOT_FOUND = re.compile(r"Table not found|Database does not exist")
+
+
+class Ask(Protocol):
+    """Runs a statement that only reads: `Session.ask`, or `Reader.rows` where the server is to be waited for."""
+
+    def __call__(self, sql: str, /, *, settings: Mapping[str, str] | None = None) -> list[Row]: ...
+
+
+def release(version: str) -> tuple[int, ...]:
+    """(1, 2) for 1.2.1000.2.6.5.0-292."""
+    return tuple(map(int, re.findall(r"[0-9]+", version)[:2]))
+
+
+def describe_table(ask: Ask, database: str, name: str, *, version: str = "") -> Description | None:
+    """None if there is no such table, and one with its `error` if no statement describes it. Nothing is redacted."""
+    table = hiveql.table_name(database, name)
+    errors = []
+    try:
+        if description := describe_formatted.read_table(name, ask(f"DESCRIBE FORMATTED {table}")):
+            return description
+        errors.append("Its description is not in a form that is known.")
+    except (HiveError, TimedOut) as error:
+        errors.append(reason(error))
+        if _NOT_FOUND.search(errors[0]) and not _is_listed(ask, database, name):
+            return None
+    try:
+        lines = [row[0] or "" for row in ask(f"SHOW CREATE TABLE {table}")]
+        if description := show_create.read_statement(database, name, lines, prints_skew=release(version) >= (2, 3)):
+            return replace(description, type=_listed_type(ask, database, name) or description.type)
+    except (HiveError, TimedOut) as error:
+        errors.append(reason(error))
+    return undescribed(database, name, " Then: ".join(dict.fromkeys(errors)))
+
+
+def with_exact_view_text(ask: Ask, view: Description) -> Description | None:
+    """Hive's text drops what follows a tab in a line. Its JSON does not, but a server may forbid that setting."""
+    with suppress(HiveError, TimedOut, ValueError, LookupError):
+        statement = f"DESCRIBE EXTENDED {hiveql.table_name(view.database, view.name)}"
+        stored = json.loads(ask(statement, settings={"hive.ddl.output.format": "json"})[0][0])["tableInfo"]
+        return replace(view, view_text=stored["viewOriginalText"], view_expanded_text=stored["viewExpandedText"])
+    return None
+
+
+def reason(error: HiveError | TimedOut) -> str:
+    return error.message if isinstance(error, HiveError) else str(error)
+
+
+def _is_listed(ask: Ask, database: str, name: str) -> bool:
+    """Hive also says `Table not found` of a table that it fails to load."""
+    if not re.fullmatch(r"\w+", name):  # no pattern stands for it
+        return True
+    try:
+        rows = ask(f"SHOW TABLES IN {hiveql.identifier(database)} LIKE {hiveql.string(name)}")
+    except HiveError as error:
+        return not _NOT_FOUND.search(error.message)
+    return any(row[0] == name.lower() for row in rows)
+
+
+def _listed_type(ask: Ask, database: str, name: str) -> str | None:
+    """SHOW CREATE TABLE prints a materialized view as a table. Only Hive 4 needs, and has, a way to tell."""
+    with suppress(HiveError):
+        rows = ask(f"SHOW EXTENDED TABLES IN {hiveql.identifier(database)} LIKE {hiveql.string(name)}")
+        return next((row[1].strip() for row in rows if row[0].strip() == name), None)
+    return None
