@@ -76,6 +76,7 @@ def scan(
 
         same = [*nameservices(site.settings), *nameservices(catalog.settings), *sources.same]
         locations = locate(catalog, same, aliases)
+        catalog = replace(catalog, partitions=catalog.partitions.drop_columns("location"))  # the largest column
         opened = sources.open(locations.wanted, locations.filesystems, saved.folder / "files")
         inventory = build(catalog, locations, opened, database_patterns=databases, started=saved.started)
         if audit_logs:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hive3migrate.catalog.model import Catalog
-from hive3migrate.common.columns import flat, per_value, positions
+from hive3migrate.common.columns import flat, positions
 from hive3migrate.common.coverage import Gap, State
 from hive3migrate.common.progress import silent
 from hive3migrate.common.version import VERSION
@@ -71,11 +71,16 @@ def build(
 
 
 def _locations(locations: Locations, found: Survey) -> pa.Table:
-    prefixes, paths = split(locations.keys, last=False)
+    prefixes, paths = pa.repeat("", len(locations)), locations.keys
+    if not pc.all(pc.starts_with(paths, "/")).as_py():
+        prefixes, paths = split(paths, last=False)
+        paths = pc.binary_join_element_wise("", paths, "/")
+    prefixes = prefixes.dictionary_encode()
+    names = map(locations.filesystems.name, prefixes.dictionary.to_pylist())
     columns = {name: found.facts[name] for name in found.facts.column_names} | {
         "id": positions(len(locations)),
-        "filesystem": per_value(prefixes, locations.filesystems.name, pa.string()),
-        "path": pc.binary_join_element_wise("", paths, "/"),
+        "filesystem": pa.DictionaryArray.from_arrays(prefixes.indices, pa.array(names, pa.string())),
+        "path": paths,
         "parent": locations.parents["id"],
         "state": NAMES.take(found.facts["rank"]),
     }

@@ -11,7 +11,7 @@ PUBLIC = [
     "impala_names",
 ]  # fmt: skip
 # `acid_names` would be other names but for their ACID directory, and become hidden names if that is hidden.
-COUNTS = [*PUBLIC, "acid_names", "directories", "all_files"]
+_COUNTS = [*PUBLIC, "acid_names"]
 
 HIVE_NAME = r"^0*([0-9]{1,3}|[1-3][0-9]{3}|40[0-8][0-9]|409[0-5])_[0-9]+(_copy_[0-9]+)?$"
 ACID_NAME = r"(base|delta|delete_delta)_-?[0-9][^/=]*"
@@ -56,7 +56,7 @@ def by_directory(rows: pa.Table) -> tuple[pa.Table, pa.Array]:
     )
     zeros = pa.repeat(0, len(summed))
     columns = {name: summed[name] for name in keys}
-    columns |= {name: summed[f"{name}_sum"].cast(pa.int64()) if name in counts else zeros for name in COUNTS}
+    columns |= dict.fromkeys(_COUNTS, zeros) | {name: summed[f"{name}_sum"].cast(pa.int64()) for name in counts}
     columns |= {name: rows[name].take(summed["row_max"]) for name in ("group", "mode", "has_acl")}
     return pa.table(columns), odd
 
@@ -71,7 +71,7 @@ def is_acid(below: pa.Array) -> pa.Array:
 
 def from_above(counts: pa.Table, ids: pa.Array, below: pa.Array) -> pa.Table:
     """Hand counts to the locations `ids`, in which they lie at the paths `below`, and sum them."""
-    seen = {name: counts[name] for name in COUNTS}
+    seen = {name: counts[name] for name in _COUNTS}
     seen["nested_files"] = pc.if_else(pc.equal(below, ""), seen["nested_files"], seen["files"])
     odd = pc.add(seen["other_names"], seen["acid_names"])
     if pc.any(acid := is_acid(below)).as_py():
@@ -81,11 +81,12 @@ def from_above(counts: pa.Table, ids: pa.Array, below: pa.Array) -> pa.Table:
         seen["hidden_names"] = pc.add(seen["hidden_names"], pc.if_else(hidden, odd, 0))
         for name in ("files", "bytes", "small_files", "nested_files", "other_names", "acid_names", "part_names"):
             seen[name] = pc.if_else(hidden, 0, seen[name])
-    summed = total(pa.table({"id": ids, "owner": counts["owner"], **seen}), ["id", "owner"])
+    summed = total(pa.table({"id": ids, **seen}))
     return summed.filter(summed["id"].is_valid()) if summed["id"].null_count else summed
 
 
-def total(counts: pa.Table, keys: list[str]) -> pa.Table:
-    names = [name for name in counts.column_names if name not in keys]
-    summed = counts.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in names])
-    return pa.table({key: summed[key] for key in keys} | {name: summed[f"{name}_sum"] for name in names})
+def total(counts: pa.Table) -> pa.Table:
+    """Sum each of the other columns by the first, `id`."""
+    names = counts.column_names[1:]
+    summed = counts.group_by("id", use_threads=False).aggregate([(name, "sum") for name in names])
+    return pa.table({"id": summed["id"]} | {name: summed[f"{name}_sum"] for name in names})

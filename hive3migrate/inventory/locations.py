@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.common.columns import flat, per_value, positions
-from hive3migrate.storage.filesystems import Filesystems
+from hive3migrate.storage.filesystems import Filesystems, split_uris
 from hive3migrate.storage.model import Wanted
 from hive3migrate.storage.paths import PathIndex
 
@@ -44,11 +44,14 @@ class Locations:
 def locate(catalog: Catalog, same: Sequence[Sequence[str]] = (), aliases: Sequence[str] = ()) -> Locations:
     """Each group in `same` names one file system, and `aliases` are more names of the one that holds most tables."""
     named = [catalog.databases["location"], catalog.tables["location"], catalog.partitions["location"]]
-    filesystems = Filesystems.of((uri for column in named[:2] for uri in column.to_pylist() if uri), same, aliases)
     uris = pa.chunked_array([chunk for column in named for chunk in column.chunks], pa.string())
     has_location = flat(pc.fill_null(pc.not_equal(uris, ""), False))
     uris = uris if has_location.true_count == len(uris) else uris.filter(has_location)
-    keys = [filesystems.keys(uris[start : start + _SLICE_ROWS]) for start in range(0, len(uris), _SLICE_ROWS)]
+    slices = [uris[start : start + _SLICE_ROWS] for start in range(0, len(uris), _SLICE_ROWS)]
+    used = {root: 0 for part in slices for root in split_uris(part)[0].dictionary.to_pylist()}
+    used |= {row["values"]: row["counts"] for row in split_uris(named[1].drop_null())[0].value_counts().to_pylist()}
+    filesystems = Filesystems.of(used, same, aliases)
+    keys = [filesystems.keys(part) for part in slices]
     encoded = flat(pa.chunked_array(keys, pa.string()).dictionary_encode())
     del keys
     ids = pc.replace_with_mask(pa.nulls(len(has_location), pa.int32()), has_location, encoded.indices)

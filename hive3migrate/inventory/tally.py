@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 
 from hive3migrate.common.columns import flat, positions
 from hive3migrate.inventory import entries
-from hive3migrate.inventory.counts import COUNTS, HIVE_NAME, PUBLIC, by_directory, from_above, total
+from hive3migrate.inventory.counts import HIVE_NAME, PUBLIC, by_directory, from_above, total
 from hive3migrate.inventory.locations import Locations
+from hive3migrate.inventory.owners import Owners
 from hive3migrate.storage.model import PATHS, MayRepeat
 from hive3migrate.storage.paths import split
 
-_ROUND_ROWS = 500_000
+_ROUND_ROWS = 200_000
 _OWN = ["owner", "group", "mode", "has_acl"]
 
 
@@ -33,16 +34,19 @@ def tally(stream: Iterable[pa.Table], locations: Locations) -> Tally:
 
 
 class _Counter:
-    """Directories wait until they are about as many as the locations, so that hashing those costs no more than they."""
+    """Directories wait until they are a fair share of the locations, so that hashing those costs no more than they."""
 
     def __init__(self, locations: Locations) -> None:
         self._locations = locations
-        self._round = max(_ROUND_ROWS, len(locations) // 3)
-        self._file_locations = _may_be_files(locations.keys)
+        self._round = max(_ROUND_ROWS, len(locations) // 5)
+        self._file_ids = _may_be_files(locations.keys)
+        self._file_locations = locations.keys.take(self._file_ids)
         self._directories: list[pa.Table] = []
         self._odd_files: list[pa.Table] = []
         self._waiting = 0
-        self._counts: list[pa.Table] = []
+        self._sums = dict.fromkeys([*PUBLIC, "unlisted_names"], pa.repeat(0, len(locations)))
+        self._present = pa.repeat(False, len(locations))
+        self._owners = {kind: Owners(locations.parents["id"]) for kind in ("directories", "all_files")}
         self._own_lines: list[pa.Table] = []
         self._entries: list[pa.Table] = []
         self._entry_limit = self._round
@@ -54,7 +58,7 @@ class _Counter:
             is_location = pc.is_in(rows["path"], self._file_locations)
             rows = rows.set_column(1, "directory", pc.if_else(is_location, rows["path"], rows["directory"]))
             files = rows.filter(pc.and_not(is_location, rows["is_directory"]))
-            ids = pc.index_in(files["path"], self._locations.keys) if len(files) else positions(0)
+            ids = self._file_ids.take(pc.index_in(files["path"], self._file_locations))
             self._own_lines.append(files.select(_OWN).append_column("id", ids))
         directories, odd = by_directory(rows)
         self._directories.append(directories)
@@ -71,69 +75,55 @@ class _Counter:
         if pc.any(pc.and_(own, pc.greater(directories["directories"], 1))).as_py():
             raise MayRepeat
         self._own_lines.append(directories.select(_OWN).append_column("id", places["id"]).filter(own))
-        self._counts.append(from_above(directories, places["id"], places["below"]))
-        if sum(map(len, self._counts)) > 2 * max(len(self._locations), self._round):
-            self._counts = [total(pa.concat_tables(self._counts), ["id", "owner"])]
+        for kind, owners in self._owners.items():
+            owners.add(pc.if_else(pc.greater(directories[kind], 0), places["id"], None), directories["owner"])
+        self._count(from_above(directories, places["id"], places["below"]))
         self._entries.append(entries.of_directories(directories, places))
         self._entries.append(entries.of_files(files["name"], found.take(homes.indices), self._locations.orc))
         if sum(map(len, self._entries)) > self._entry_limit:
             self._entries = [entries.capped(pa.concat_tables(self._entries))]
             self._entry_limit = max(self._round, 4 * len(self._entries[0]))
 
-    def result(self) -> Tally:
-        self._look_up()
-        size = len(self._locations)
-        own_lines = pa.concat_tables(self._own_lines)
-        if pc.count_distinct(own_lines["id"]).as_py() < len(own_lines):
-            raise MayRepeat
-        facts = _spread(own_lines, size)
-        listed = entries.capped(pa.concat_tables(self._entries))
-        nearest = pa.concat_tables(self._counts)
-        self._counts, self._own_lines, self._entries = [], [], []
-        facts["unlisted_names"] = _unlisted(nearest, listed, size)
-        counts = pa.concat_tables([nearest, *self._held_by_others(nearest)])
-        facts["directory_owners"] = _owners(counts, "directories", size)
-        facts["file_owners"] = _owners(counts, "all_files", size)
-        sums = _spread(total(counts.select(["id", *PUBLIC]), ["id"]), size)
-        facts["present"] = sums["files"].is_valid()
-        return Tally(pa.table(facts | {name: pc.fill_null(sums[name], 0) for name in PUBLIC}), listed)
-
-    def _held_by_others(self, counts: pa.Table) -> Iterable[pa.Table]:
+    def _count(self, counts: pa.Table) -> None:
+        """Add what lies nearest to some locations to their sums, and to those of all that hold them."""
+        levels = [counts.append_column("unlisted_names", pc.add(counts["other_names"], counts["hidden_names"]))]
         while len(counts):
             parents = self._locations.parents.take(counts["id"])
-            counts = from_above(counts.select(["owner", *COUNTS]), parents["id"], parents["below"])
-            yield counts
+            counts = from_above(counts, parents["id"], parents["below"])
+            levels.append(counts.append_column("unlisted_names", pa.repeat(0, len(counts))))
+        self._add_sums(pa.concat_tables(levels).select(["id", *self._sums]))
+
+    def _add_sums(self, counts: pa.Table) -> None:
+        counts = total(counts)
+        rows = _rows_of(counts["id"], len(self._locations))
+        self._present = pc.or_(self._present, rows.is_valid())
+        for name in counts.column_names[1:]:
+            if pc.any(pc.not_equal(counts[name], 0)).as_py():
+                self._sums[name] = pc.add(self._sums[name], pc.fill_null(flat(counts[name]).take(rows), 0))
+
+    def result(self) -> Tally:
+        self._look_up()
+        own_lines = pa.concat_tables(self._own_lines)
+        rows = _rows_of(own_lines["id"], len(self._locations))
+        if len(rows) - rows.null_count < len(own_lines):
+            raise MayRepeat
+        facts = {name: flat(own_lines[name]).take(rows) for name in _OWN}
+        self._own_lines.clear()
+        del own_lines
+        listed = entries.capped(pa.concat_tables(self._entries))
+        named = listed["location_id"].filter(pc.equal(listed["kind"], "other_name"))
+        self._add_sums(pa.table({"id": named, "unlisted_names": pa.repeat(-1, len(named))}))
+        facts["directory_owners"] = self._owners.pop("directories").lists()
+        facts["file_owners"] = self._owners.pop("all_files").lists()
+        return Tally(pa.table({**facts, **self._sums, "present": self._present}), listed)
+
+
+def _rows_of(ids: pa.Array, size: int) -> pa.Array:
+    """For each location, where it stands among `ids`."""
+    return pc.index_in(positions(size), flat(ids))
 
 
 def _may_be_files(keys: pa.Array) -> pa.Array:
-    """The locations named like files. Hive lets a partition point at one, but files are too many to look up."""
-    named = keys.filter(pc.invert(pc.match_substring_regex(keys, r"(=[^/]*|\.db)$")))
-    names = split(named)[1]
-    return named.filter(pc.match_substring_regex(names, rf"\.[a-zA-Z]\w*$|^part-|{HIVE_NAME}"))
-
-
-def _spread(rows: pa.Table, size: int) -> dict[str, pa.Array]:
-    """Put rows with distinct ids at those positions, with nulls between."""
-    order = pc.index_in(positions(size), flat(rows["id"]))
-    return {name: flat(rows[name]).take(order) for name in rows.column_names if name != "id"}
-
-
-def _unlisted(nearest: pa.Table, listed: pa.Table, size: int) -> pa.Array:
-    odd = pa.table({"id": nearest["id"], "names": pc.add(nearest["other_names"], nearest["hidden_names"])})
-    named = listed["location_id"].filter(pc.equal(listed["kind"], "other_name"))
-    both = [odd.filter(pc.greater(odd["names"], 0)), pa.table({"id": named, "names": pa.repeat(-1, len(named))})]
-    return pc.fill_null(_spread(total(pa.concat_tables(both), ["id"]), size)["names"], 0)
-
-
-def _owners(counts: pa.Table, of: str, size: int) -> pa.Array:
-    pairs = counts.select(["id", "owner"]).filter(pc.and_(pc.greater(counts[of], 0), counts["owner"].is_valid()))
-    owners = flat(pairs["owner"]).dictionary_encode()
-    names = owners.dictionary.sort()
-    width = max(len(names), 1)
-    codes = pc.index_in(owners.dictionary, names).take(owners.indices)
-    joined = flat(pc.add(pc.multiply(pairs["id"].cast(pa.int64()), width), codes)).unique().sort()
-    ids = pc.divide(joined, width)
-    lengths = ids.cast(pa.int32()).value_counts()
-    spread = _spread(pa.table({"id": lengths.field("values"), "length": lengths.field("counts")}), size)["length"]
-    offsets = pa.concat_arrays([pa.array([0]), pc.cumulative_sum(pc.fill_null(spread, 0))]).cast(pa.int32())
-    return pa.ListArray.from_arrays(offsets, names.take(pc.subtract(joined, pc.multiply(ids, width))))
+    """The ids of locations named like files. A partition may point at one, but files are too many to look up."""
+    ids = positions(len(keys)).filter(pc.invert(pc.match_substring_regex(keys, r"(=[^/]*|\.db)$")))
+    return ids.filter(pc.match_substring_regex(split(keys.take(ids))[1], rf"\.[a-zA-Z]\w*$|^part-|{HIVE_NAME}"))

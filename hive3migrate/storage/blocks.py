@@ -2,13 +2,17 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.inputs import content_size, open_bytes
 from hive3migrate.common.progress import Progress
 
-BLOCK_BYTES = 1 << 24
+_Item = TypeVar("_Item")
+
+BLOCK_BYTES = 1 << 23
 LINE_BYTES = 1 << 20  # HDFS allows a path 8,000 characters
 
 
@@ -29,6 +33,15 @@ def blocks(path: Path, progress: Progress) -> Iterator[bytes]:
                 raise _too_long(path)
             yield from filter(None, (block[:end], block[end:]))
             progress(f"Reading {path.name} (MB)", done >> 20, total and total >> 20)
+
+
+def ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Make the next item on another core while this one is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def _too_long(path: Path) -> UserError:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from hive3migrate.common.columns import flat, per_value
 from hive3migrate.common.errors import UserError
-from hive3migrate.storage.paths import split
+from hive3migrate.storage.paths import bytes_of
 
 _CLUSTER_SCHEMES = ("hdfs", "viewfs", "maprfs", "webhdfs", "swebhdfs")
 _DEFAULT_PORT = ":8020"
@@ -58,10 +58,16 @@ class Filesystems:
 
     @classmethod
     def of(
-        cls, used: Iterable[str], same: Iterable[Iterable[str]] = (), also_main: Iterable[str] = ()
+        cls, used: Mapping[str, int], same: Iterable[Iterable[str]] = (), also_main: Iterable[str] = ()
     ) -> "Filesystems":
-        """The main one is the cluster's file system that is `used` most. Each group in `same` names one."""
-        counts = Counter(filter(None, map(filesystem_of, used)))
+        """The main one is the cluster's file system that most tables are on, by the counts in `used`.
+
+        Each group in `same` names one file system.
+        """
+        counts: Counter[str] = Counter()
+        for uri, count in used.items():
+            counts[filesystem_of(uri)] += count
+        del counts[""]
         ranked = sorted(counts, key=lambda name: (not on_cluster(name), -counts[name], name))
         main = ranked[0] if ranked else "hdfs:"
         groups: list[set[str]] = []
@@ -94,9 +100,9 @@ class Filesystems:
     def keys(self, uris: pa.Array) -> pa.Array:
         uris = flat(uris)
         if not pc.all(pc.starts_with(uris, "/"), min_count=0).as_py():
-            roots, paths = split(pc.replace_substring(uris, "://", ":\0", max_replacements=1), last=False)
-            prefixes = per_value(roots, lambda root: self.prefix(root.replace("\0", "//")), pa.string())
-            uris = pc.binary_join_element_wise(prefixes, paths, "/")
+            roots, uris = split_uris(uris)
+            if any(map(self.prefix, roots.dictionary.to_pylist())):
+                uris = pc.binary_join_element_wise(per_value(roots, self.prefix, pa.string()), uris, "")
         if pc.any(pc.match_substring(uris, "//")).as_py():
             uris = pc.replace_substring_regex(uris, "//+", "/")
         return pc.ascii_rtrim(uris, "/")
@@ -111,6 +117,17 @@ class Filesystems:
     def uri(self, key: str) -> str:
         prefix, _, path = key.partition("/")
         return f"{self.name(prefix)}/{path}"
+
+
+def split_uris(uris: pa.Array) -> tuple[pa.DictionaryArray, pa.Array]:
+    """The scheme and authority of each, and its path."""
+    uris = flat(uris)
+    first = _ROOT.match(uris[0].as_py() if len(uris) else "")[0]  # type: ignore[index]
+    if pc.all(pc.starts_with(uris, f"{first}/")).as_py():  # as nearly always
+        roots = pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int32()), len(uris)), [first])
+        return roots, bytes_of(uris, len(first.encode()))
+    parts = pc.extract_regex(uris, r"(?s)^(?P<root>(?:[A-Za-z][\w+.-]*:(?://[^/]*)?)?)/?(?P<path>.*)")
+    return parts.field("root").dictionary_encode(), pc.binary_join_element_wise("", parts.field("path"), "/")
 
 
 def _portless(filesystem: str) -> str:

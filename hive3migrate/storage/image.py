@@ -13,7 +13,7 @@ from hive3migrate.common.columns import flat, per_value
 from hive3migrate.common.coverage import Gap, Source
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.progress import Progress
-from hive3migrate.storage.blocks import blocks
+from hive3migrate.storage.blocks import ahead, blocks
 from hive3migrate.storage.model import Extent, mode_bits, path_rows
 from hive3migrate.storage.paths import split
 
@@ -54,6 +54,9 @@ class Image:
         self._broken: list[str] = []
 
     def read(self, *, repeats_allowed: bool = False) -> Iterator[pa.Table]:
+        return ahead(self._read())
+
+    def _read(self) -> Iterator[pa.Table]:
         self._directories, self._broken = [], []
         groups: set[str] = set()
         for block in blocks(self._path, self._progress):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from hive3migrate.common.coverage import Source
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.progress import Progress
-from hive3migrate.storage.blocks import blocks
+from hive3migrate.storage.blocks import ahead, blocks
 from hive3migrate.storage.filesystems import Filesystems
 from hive3migrate.storage.lslines import ENTRY, PERMISSION, parse
 from hive3migrate.storage.model import Extent, MayRepeat
@@ -41,6 +41,9 @@ class Listing:
         self._shallow_left = 0
 
     def read(self, *, repeats_allowed: bool = False) -> Iterator[pa.Table]:
+        return ahead(self._read(repeats_allowed))
+
+    def _read(self, repeats_allowed: bool) -> Iterator[pa.Table]:
         self._outline = Outline()
         previous = pa.array([], pa.string())
         for path in self._paths:

@@ -3,12 +3,11 @@
 import re
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hive3migrate.common.columns import flat
 from hive3migrate.storage.filesystems import Filesystems
 from hive3migrate.storage.model import mode_bits, path_rows
-from hive3migrate.storage.paths import split
+from hive3migrate.storage.paths import bytes_of, split
 
 PERMISSION = r"[-dl][-rwxsStT]{9}"
 ENTRY = rf"^{PERMISSION}[+ ] *(-|\d+) [^:]*? \d{{1,18}} \d{{4}}-\d\d-\d\d \d\d:\d\d (/|[a-zA-Z][\w+.-]*:/)"
@@ -30,18 +29,14 @@ _FACTS = pa.schema(
 def parse(lines: pa.Array, filesystems: Filesystems) -> pa.Table:
     """PATHS from lines that match ENTRY. Columns widen as a listing goes on, so the cut is made at the time's colon."""
     before, after = split(lines, ":", last=False)
-    start, size = split(_slice(before, 0, -len(" 2018-01-01 00")), " ")
+    start, size = split(bytes_of(before, 0, -len(" 2018-01-01 00")), " ")
     starts = flat(start).dictionary_encode()
     facts = pa.Table.from_pylist([_facts(text) for text in starts.dictionary.to_pylist()], _FACTS).take(starts.indices)
     return path_rows(
-        filesystems.keys(_slice(after, len("00 "), 1 << 30)),
+        filesystems.keys(bytes_of(after, len("00 "))),
         size=size.cast(pa.int64()),
         **{name: facts[name] for name in _FACTS.names},
     )
-
-
-def _slice(text: pa.Array, start: int, stop: int) -> pa.Array:
-    return pc.binary_slice(text.view(pa.binary()), start, stop).view(pa.string())
 
 
 def _facts(start: str) -> dict[str, object]:

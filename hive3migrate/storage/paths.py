@@ -19,6 +19,11 @@ def split(paths: pa.Array, separator: str = "/", *, last: bool = True) -> tuple[
     return parts.values.take(starts), parts.values.take(pc.add(starts, pa.scalar(1, pa.int32())))
 
 
+def bytes_of(text: pa.Array, start: int, stop: int = 1 << 30) -> pa.Array:
+    """A slice of each value, counted in bytes, which is much quicker than in characters."""
+    return pc.binary_slice(flat(text).view(pa.binary()), start, stop).view(pa.string())
+
+
 def lineage(path: str) -> Iterator[str]:
     """A path, and then each directory above it."""
     yield path
