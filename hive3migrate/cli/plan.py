@@ -1,7 +1,101 @@
 """The plan command."""
 
-from hive3migrate.common.errors import UserError
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from hive3migrate.cli.terminal import progress_bars, say, say_table
+
+if TYPE_CHECKING:
+    from hive3migrate.render.summary import Summary
 
 
-def plan() -> None:
-    raise UserError("plan is not built yet.")
+def plan(
+    inventory: Annotated[Path, Argument(help="The file that scan wrote.")] = Path("inventory.zip"),
+    out: Annotated[Path, Option(metavar="FILE", help="The main script. The other files go beside it.")] = Path(
+        "ddl.sql"
+    ),
+    target: Annotated[str, Option(metavar="NAME", help="hdp3.1, apache3.1, cdp7 or hive4.")] = "hdp3.1",
+    policy: Annotated[str, Option(metavar="NAME", help="safe, matrix, external or keep.")] = "safe",
+    decisions: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A CSV of table,decision,reason,approver. May be repeated.")
+    ] = None,
+    teams: Annotated[Path | None, Option(metavar="FILE", help="A CSV of pattern,team.")] = None,
+    database: Annotated[list[str] | None, Option(metavar="GLOB", help="Plan only these. May be repeated.")] = None,
+    hive_user: Annotated[str, Option(metavar="USER", help="The HDFS user that Hive runs as.")] = "hive",
+    engine: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="An engine that must keep reading, such as spark. May be repeated."),
+    ] = None,
+    scripts: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Jobs to check for the report. May be repeated.")
+    ] = None,
+    rebucket: Annotated[bool, Option("--rebucket", help="Move every table to Hive 3's bucket hash.")] = False,
+    compactions: Annotated[bool, Option("--compactions", help="Also write the compactions alone.")] = False,
+    by_database: Annotated[bool, Option("--by-database", help="Also write the scripts of each database.")] = False,
+    control_file: Annotated[
+        bool, Option("--control-file", help="Also write a control file for Hive 4's migration tool.")
+    ] = False,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 if the verdict is no-go.")] = False,
+) -> None:
+    """Classify every table, and write the scripts and the report."""
+    from hive3migrate.commands.plan import plan as make_plan
+
+    with progress_bars() as progress:
+        summary = make_plan(
+            inventory,
+            out=out,
+            target=target,
+            policy=policy,
+            decisions=decisions or (),
+            teams=teams,
+            databases=database or (),
+            hive_user=hive_user,
+            engines=engine or (),
+            scripts=scripts or (),
+            rebucket=rebucket,
+            compactions=compactions,
+            by_database=by_database,
+            control_file=control_file,
+            progress=progress,
+        )
+    show_plan(summary, out)
+    if strict and summary.verdict != "go":
+        raise typer.Exit(1)
+
+
+def show_plan(summary: "Summary", out: Path) -> None:
+    from hive3migrate.render.amounts import count
+    from hive3migrate.render.outputs import Outputs
+
+    outputs = Outputs(out)
+    for warning in summary.warnings:
+        say(f"Warning: {warning}", err=True)
+    say(
+        f"Planned {count(sum(summary.outcomes.values()), 'table')} for {summary.target}, with the {summary.policy} policy.\n"
+    )
+    say_table(summary.outcomes.items(), ("outcome", "tables"))
+    say(f"\nCannot be changed back: {count(summary.one_way, 'table')}.\n")
+    scripts = zip((outputs.before_upgrade, outputs.files, out), summary.work.values(), strict=True)
+    notes = {path: work or "nothing to do" for path, work in scripts} | {
+        outputs.undo: "the way back",
+        outputs.report: "for the change board",
+        outputs.tables: "for the owners to answer in",
+        outputs.plan: "the plan itself",
+    }
+    say_table(notes.items())
+    if more := len(summary.files) - len(notes):
+        say(f"and {count(more, 'more file')}, such as {next(path for path in summary.files if path not in notes)}")
+    say(f"\nVerdict: {summary.verdict}")
+    for blocker in summary.blockers:
+        say(f"  - {blocker}")
+    saved, answers = (shlex.quote(str(path)) for path in (outputs.plan, outputs.tables))
+    if summary.verdict == "go":
+        say(f"\nNext: take {outputs.report} to the review. Then, on the night, start with:")
+        say(f"  hive3migrate apply {saved} --phase before-upgrade --metastore URL --dry-run")
+    else:
+        say(f"\nNext: open {outputs.report}, or ask: hive3migrate explain DB.TABLE --plan {saved}")
+        say(f"Mend the causes and scan again, or fill in {outputs.tables} and plan with --decisions {answers}")

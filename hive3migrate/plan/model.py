@@ -1,7 +1,7 @@
 """The plan, as plain data. Every file that `plan` writes is a rendering of it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from hive3migrate.common.coverage import Gap, Source, State
@@ -141,6 +141,8 @@ class TablePlan:
     partition_keys: tuple[str, ...] = ()
     partitions: int | None = 0
     buckets: int | None = 0
+    partition_locations: tuple[str, ...] = ()
+    """The first 1,000 of those outside its own directory."""
     files: int | None = None
     bytes: int | None = None
     decisions: tuple[int, ...] = ()
@@ -148,6 +150,10 @@ class TablePlan:
     findings: tuple[Finding, ...] = ()
     steps: tuple[Step, ...] = ()
     """In the order in which they run."""
+
+    @property
+    def in_the_way(self) -> bool:
+        return self.outcome in ("blocked", "undecided") or any(finding.blocks for finding in self.findings)
 
     @property
     def database(self) -> str:
@@ -210,6 +216,10 @@ class Plan:
     """Sorted by database and name."""
     checksum: str = ""
     """SHA-256 of all the rest, set when the plan is stored."""
+
+    def with_verdict(self) -> "Plan":
+        stopped = any(finding.blocks for finding in self.findings) or any(table.in_the_way for table in self.tables)
+        return replace(self, verdict="no-go" if stopped else "go")
 
     def has(self, trait: str) -> bool:
         return self.traits[trait].value is True

@@ -15,6 +15,7 @@ from hive3migrate.common.records import from_json
 from hive3migrate.plan.model import FORMAT, Plan, Step, TablePlan
 
 _TABLES = b',"tables":[\n'
+_HEAD = re.compile(rb'\{"name":("(?:[^"\\]|\\.)*"),"today":"(\w+)"')
 
 
 def _fields(record: object) -> dict[str, Any]:
@@ -79,6 +80,13 @@ def table_names(path: Path) -> list[str]:
     with _reading(path), path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
         names: list[str] = json.loads(b"[%s]" % b",".join(re.findall(rb'\n{"name":("(?:[^"\\]+|\\.)*+"),', text)))
         return names
+
+
+def conversions(path: Path) -> dict[str, str]:
+    """The tables that a stored plan converts, each with its class at that time. Quicker than reading the plan."""
+    with _reading(path), path.open("rb") as file:
+        heads = (_HEAD.match(line) for line in file if b'"kind":"convert"' in line)
+        return {json.loads(head[1]): head[2].decode() for head in heads if head}
 
 
 def _supported(fields: dict[str, Any], path: Path) -> dict[str, Any]:

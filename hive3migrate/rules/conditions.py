@@ -28,3 +28,17 @@ def _clause_holds(clause: Clause, facts: Facts) -> bool | None:
         elif value not in ((wanted,) if isinstance(wanted, bool | str) else wanted):
             return False
     return answer
+
+
+def unknown_in(when: When, facts: Facts) -> list[str]:
+    """The unknown facts on which the answer hangs."""
+    if holds(when, facts) is not None:
+        return []
+    open_clauses = (clause for clause in clauses(when) if _clause_holds(clause, facts) is None)
+    return [name for clause in open_clauses for name in clause if facts[name] is None]
+
+
+def reasons(when: When, facts: Facts) -> list[str]:
+    """The facts that make the condition hold by being true."""
+    met = (clause for clause in clauses(when) if _clause_holds(clause, facts))
+    return list(dict.fromkeys(name for clause in met for name, wanted in clause.items() if wanted is True))

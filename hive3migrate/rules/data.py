@@ -17,6 +17,13 @@ def read(name: str) -> dict[str, Any]:
 
 
 @cache
+def words(name: str) -> frozenset[str]:
+    """The entries of a list with one on each line."""
+    lines = ROOT.joinpath(name).read_text(encoding="utf-8").splitlines()
+    return frozenset(word for line in lines if (word := line.partition("#")[0].strip()))
+
+
+@cache
 def rules_version() -> str:
     """A short digest that changes whenever a mapping does."""
     digest = hashlib.sha256()

@@ -1,0 +1,29 @@
+"""Scan and plan the bundled export of a real Hive 2.3 cluster."""
+
+import gzip
+from importlib.resources import files
+from pathlib import Path
+
+from hive3migrate.commands.plan import plan
+from hive3migrate.commands.scan import scan
+from hive3migrate.common.atomic import replacing
+from hive3migrate.common.errors import UserError
+from hive3migrate.render.summary import Summary
+
+
+def demo(out: Path | str = "hive3migrate-demo") -> Summary:
+    """Leave the export, its inventory and its plan in the folder `out`."""
+    folder = Path(out)
+    sample = {
+        folder / name: gzip.decompress(files("hive3migrate").joinpath(f"sample/{name}.gz").read_bytes())
+        for name in ("metastore.sql", "hdfs-ls.txt")
+    }
+    is_a_demo = all(path.is_file() and path.read_bytes() == content for path, content in sample.items())
+    if not is_a_demo and (taken := [*filter(Path.exists, [*sample, folder / "inventory.zip"]), *folder.glob("ddl.*")]):
+        raise UserError(f"The demo would overwrite {taken[0]}. Give --out another folder.")
+    with replacing(list(sample)) as drafts:
+        for draft, content in zip(drafts, sample.values(), strict=True):
+            draft.write_bytes(content)
+    metastore, listing = sample
+    scan(str(metastore), [str(listing)], out=folder / "inventory.zip")
+    return plan(folder / "inventory.zip", out=folder / "ddl.sql")

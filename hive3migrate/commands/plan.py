@@ -1,0 +1,107 @@
+"""Plan an inventory, and write the scripts and the report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+from hive3migrate.common.atomic import replacing
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.progress import Progress, silent
+from hive3migrate.inventory.store import read_inventory
+from hive3migrate.plan.answers import read_decisions, read_teams
+from hive3migrate.plan.build import build_plan
+from hive3migrate.plan.model import Options, Plan
+from hive3migrate.plan.store import conversions, write_plan
+from hive3migrate.render import extras, sql
+from hive3migrate.render.outputs import Outputs
+from hive3migrate.render.report import write_report
+from hive3migrate.render.shell import write_shell
+from hive3migrate.render.summary import Summary, summarise
+from hive3migrate.render.table_csv import keep_typed, write_tables
+
+
+def plan(
+    inventory: Path | str = "inventory.zip",
+    *,
+    out: Path | str = "ddl.sql",
+    target: str = "hdp3.1",
+    policy: str = "safe",
+    decisions: Sequence[Path | str] = (),
+    teams: Path | str | None = None,
+    databases: Sequence[str] = (),
+    hive_user: str = "hive",
+    engines: Sequence[str] = (),
+    scripts: Sequence[Path | str] = (),
+    rebucket: bool = False,
+    compactions: bool = False,
+    by_database: bool = False,
+    control_file: bool = False,
+    progress: Progress = silent,
+) -> Summary:
+    """Write `out` and the files beside it, all or none. No connection is needed."""
+    outputs, answers = Outputs(Path(out)), [Path(path) for path in decisions]
+    _refuse_clobbering(outputs, [Path(path) for path in (inventory, teams, *decisions, *scripts) if path])
+    options = Options(
+        hive_user=hive_user,
+        databases=tuple(databases),
+        engines=tuple(engine.lower() for engine in engines),
+        decisions=read_decisions(answers),
+        teams=read_teams(Path(teams)) if teams else (),
+        rebucket=rebucket,
+    )
+    made = build_plan(
+        read_inventory(Path(inventory)),
+        target.lower(),
+        policy.lower(),
+        options,
+        scripts=[Path(path) for path in scripts],
+        refuse_faults=True,
+        progress=progress,
+    )
+    _refuse_started(outputs, made)
+    typed = keep_typed(outputs.tables, applied=answers)
+    with replacing([outputs.plan]) as (draft,):
+        made = write_plan(made, draft)
+        writers: dict[Path, Callable[[TextIO], None]] = {
+            outputs.before_upgrade: partial(sql.write_before_upgrade, made, outputs),
+            outputs.files: partial(write_shell, made, outputs),
+            outputs.after_upgrade: partial(sql.write_after_upgrade, made, outputs),
+            outputs.undo: partial(sql.write_undo, made, outputs),
+            outputs.report: partial(write_report, made, outputs),
+            outputs.tables: partial(write_tables, made, typed=typed),
+            **extras.extra_files(
+                made, outputs, compactions=compactions, by_database=by_database, control_file=control_file
+            ),
+        }
+        _write(writers, progress)
+    for path in set(extras.leftovers(outputs)) - set(writers):
+        path.unlink()
+    return summarise(made, [*writers, outputs.plan], typed.warnings)
+
+
+def _write(writers: Mapping[Path, Callable[[TextIO], None]], progress: Progress) -> None:
+    with replacing(list(writers)) as drafts:
+        for done, (draft, write) in enumerate(zip(drafts, writers.values(), strict=True)):
+            progress("Files", done, len(writers))
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                write(file)
+
+
+def _refuse_clobbering(outputs: Outputs, inputs: Sequence[Path]) -> None:
+    if outputs.after_upgrade.resolve() in {path.resolve() for path in inputs}:
+        raise UserError(f"--out {outputs.after_upgrade} is one of the inputs. Give another name, such as ddl.sql.")
+
+
+def _refuse_started(outputs: Outputs, new: Plan) -> None:
+    """Once a step has run, only the plan that it came from knows the old values."""
+    sign = f"{outputs.journal} exists" if outputs.journal.exists() else None
+    if not sign and outputs.plan.is_file():
+        before = conversions(outputs.plan)
+        changed = (one for one in new.tables if before.get(one.name, one.today) != one.today and one.today != "unknown")
+        sign = next((f"{table.name}, which it converts, is {table.today} now" for table in changed), None)
+    if sign:
+        raise UserError(
+            f"The plan in {outputs.plan} has been started: {sign}. A new plan there would overwrite {outputs.undo.name}, "
+            f"which holds the way back. Keep those files, and plan with another name, such as --out {outputs.beside('2.sql')}."
+        )

@@ -1,0 +1,143 @@
+"""From an inventory to a plan."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from hive3migrate.common.progress import Progress, silent
+from hive3migrate.common.version import VERSION
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.plan.cluster import cluster_findings
+from hive3migrate.plan.context import Context
+from hive3migrate.plan.decisions import match_decisions
+from hive3migrate.plan.model import Basis, Job, Options, Patch, Plan, TablePlan
+from hive3migrate.plan.rebucket import with_rebucket
+from hive3migrate.plan.tables import TablePlanner
+from hive3migrate.plan.views import PlannedTables, check_views
+from hive3migrate.rules import data
+from hive3migrate.rules.catalogue import all_rules, entries, fact_meanings, load_policy
+from hive3migrate.rules.classify import Setting
+from hive3migrate.rules.engines import unreadable_classes
+from hive3migrate.rules.file_survey import add_files
+from hive3migrate.rules.places import places_of, rows, text
+from hive3migrate.rules.subject import Subject
+from hive3migrate.rules.survey import subjects_of
+from hive3migrate.rules.targets import load_target
+from hive3migrate.workload.check import check_paths
+from hive3migrate.workload.model import JobFinding
+from hive3migrate.workload.rules import job_rules
+
+
+def build_plan(
+    inventory: Inventory,
+    target: str,
+    policy: str,
+    options: Options,
+    *,
+    scripts: Sequence[Path] = (),
+    refuse_faults: bool = False,
+    progress: Progress = silent,
+) -> Plan:
+    """A decision that cannot be followed blocks its table, or with `refuse_faults` is an error."""
+    setting = Setting(load_policy(policy), unreadable_classes(options.engines))
+    context = Context(load_target(target), setting, options, inventory.manifest.hive_version)
+    rules = all_rules() | {rule.id: rule for rule in job_rules()}
+    places = places_of(inventory)
+    subjects = subjects_of(inventory, places, options.hive_user)
+    add_files(subjects, inventory, places, options.hive_user)
+    finding_ids = {rule.id for rule in rules.values() if rule.severity}
+    decisions = match_decisions(options.decisions, [subject.name for subject in subjects], finding_ids)
+    databases = zip(
+        inventory.databases["name"].to_pylist(), places.uris(inventory.databases["location_id"]), strict=True
+    )
+    planner = TablePlanner(subjects, dict(databases), context, decisions)
+    columns = inventory.tables["columns"]
+    by_id = _plan_tables(subjects, planner, columns, context, progress)
+    if refuse_faults:
+        decisions.refuse_faults()
+    tables = tuple(by_id[number] for number in range(len(subjects)))
+    known = PlannedTables(by_id, columns, options.rebucket) if scripts else {}
+    jobs = check_paths(scripts, context.target, known, progress=progress) if scripts else None
+    plan = Plan(
+        verdict="no-go",
+        target=target,
+        target_title=context.target.title,
+        policy=policy,
+        tool_version=VERSION,
+        rules_version=data.rules_version(),
+        options=options,
+        basis=_basis(inventory),
+        traits=context.target.traits,
+        rules=rules,
+        facts=fact_meanings(),
+        hazards=data.read("hazards.toml"),
+        patches=_patches(context, planner.touched),
+        findings=cluster_findings(inventory, subjects, tables, jobs, context, decisions),
+        jobs=tuple(map(_job, jobs.findings)) if jobs else (),
+        tables=tables,
+    )
+    return (with_rebucket(plan, inventory) if options.rebucket else plan).with_verdict()
+
+
+def _plan_tables(
+    subjects: Sequence[Subject], planner: TablePlanner, columns: pa.ChunkedArray, context: Context, progress: Progress
+) -> dict[int, TablePlan]:
+    """Views come last, since their findings hang on what becomes of the tables."""
+    views = {number: subject for number, subject in enumerate(subjects) if subject.kind == "view"}
+    stored = sorted((n for n in range(len(subjects)) if n not in views), key=lambda n: subjects[n].kind != "index")
+    tables = {}
+    for done, number in enumerate(stored):
+        if done % 1000 == 0:
+            progress("Tables", done, len(stored))
+        tables[number] = planner.plan(subjects[number])
+    findings = check_views(list(views.values()), tables, columns, context)
+    return tables | {number: planner.plan(view, findings[view.name]) for number, view in views.items()}
+
+
+def _basis(inventory: Inventory) -> Basis:
+    manifest = inventory.manifest
+    return Basis(
+        scanned_at=manifest.scanned_at,
+        hive_version=manifest.hive_version,
+        sources=manifest.sources,
+        coverage=manifest.coverage,
+        gaps=manifest.gaps,
+        database_patterns=manifest.database_patterns,
+        audit_days=manifest.audit_days,
+        locations=dict.fromkeys(("seen", "missing", "denied", "unseen"), 0) | _tally(inventory.locations["state"]),
+        filesystems=tuple(_tally(inventory.locations["filesystem"])),
+    )
+
+
+def _tally(column: pa.ChunkedArray) -> dict[str, int]:
+    """The most common first."""
+    counts = pa.table({"value": text(column)}).group_by("value").aggregate([([], "count_all")])
+    return dict(rows(counts.sort_by([("count_all", "descending"), ("value", "ascending")]), "value", "count_all"))
+
+
+def _patches(context: Context, touched: Mapping[str, Sequence[str]]) -> tuple[Patch, ...]:
+    return tuple(
+        Patch(
+            id=patch.id,
+            title=patch.title,
+            consequence=patch.consequence,
+            basis=lack.basis,
+            tables=tuple(sorted(touched.get(patch.id, ()))),
+        )
+        for patch in entries("patch")
+        if (lack := context.target.lacks[patch.id]).value
+    )
+
+
+def _job(found: JobFinding) -> Job:
+    return Job(
+        id=found.id,
+        severity=found.severity,
+        path=found.path,
+        line=found.line,
+        statement=found.statement,
+        consequence=found.consequence,
+        remedy=found.fix,
+        tables=found.tables,
+    )

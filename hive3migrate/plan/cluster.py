@@ -1,0 +1,125 @@
+"""The findings about the cluster as a whole. mappings/facts.toml says what each fact means."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.plan.context import Context
+from hive3migrate.plan.decisions import Decisions
+from hive3migrate.plan.findings import accepting
+from hive3migrate.plan.model import Finding, TablePlan
+from hive3migrate.rules.catalogue import entries
+from hive3migrate.rules.conditions import holds, reasons
+from hive3migrate.rules.facts import some
+from hive3migrate.rules.places import rows
+from hive3migrate.rules.subject import Subject
+from hive3migrate.workload.model import CheckResult
+
+_Evidence = dict[str, str | bool]
+"""Each fact's evidence, or else whether it holds."""
+_FEW_MISSING = 5
+
+
+def cluster_findings(
+    inventory: Inventory,
+    subjects: Sequence[Subject],
+    tables: Sequence[TablePlan],
+    jobs: CheckResult | None,
+    context: Context,
+    decisions: Decisions,
+) -> tuple[Finding, ...]:
+    evidence = _of_the_scan(inventory, tables) | _of_the_files(subjects) | _of_the_plan(tables) | _of_the_jobs(jobs)
+    evidence["unmatched_decisions"] = " ".join(decisions.unmatched)
+    facts = {name: bool(found) for name, found in evidence.items()} | context.facts
+    findings = (
+        Finding(
+            id=entry.id,
+            severity=entry.severity or "note",
+            evidence=" ".join(
+                text for fact in reasons(entry.when, facts) if isinstance(text := evidence.get(fact), str)
+            ),
+            consequence=entry.consequence,
+            remedy=entry.remedy.format(hive_user=shlex.quote(context.options.hive_user)),
+        )
+        for entry in entries("cluster")
+        if holds(entry.when, facts)
+    )
+    return accepting(findings, decisions.about_cluster)
+
+
+def _listing(label: str, items: Sequence[str]) -> str:
+    return f"{label} ({len(items):,}): {some(items)}." if items else ""
+
+
+def _of_the_scan(inventory: Inventory, tables: Sequence[TablePlan]) -> _Evidence:
+    manifest = inventory.manifest
+    transactions = rows(inventory.transactions.sort_by("id"), "id", "state", "user", "host")
+    open_ones = [f"{number} of {user} on {host}" for number, state, user, host in transactions if state == "open"]
+    functions = sorted(
+        f"{db}.{name} ({of})" for db, name, of in rows(inventory.functions, "database", "name", "class_name")
+    )
+    unseen = {name: f"The source's {name} are {state}." for name, state in manifest.coverage.items() if state != "seen"}
+    return {
+        "open_transactions": _listing("Open", open_ones),
+        "transactions_unseen": any(table.today == "acid_v1" for table in tables) and unseen.get("transactions", ""),
+        "unfinished_compactions": _listing("Not finished", _unfinished(inventory.compactions)),
+        "indexes_unseen": unseen.get("indexes", ""),
+        "custom_functions": _listing("Functions", functions),
+        "audited": bool(manifest.audit_days),
+        "scan_gaps": _listing("Not read", [f"{gap.subject} ({gap.reason})" for gap in manifest.gaps]),
+        "narrowed_scan": _listing("The scan was limited to", manifest.database_patterns),
+    }
+
+
+def _unfinished(compactions: pa.Table) -> list[str]:
+    """Only the latest compaction of each table or partition counts."""
+    latest = {
+        "/".join(filter(None, (f"{database}.{table}", partition))): state
+        for database, table, partition, state in rows(
+            compactions.sort_by("id"), "database", "table", "partition", "state"
+        )
+    }
+    return [
+        f"{name} ({state})" for name, state in sorted(latest.items()) if state in ("initiated", "working", "failed")
+    ]
+
+
+def _of_the_files(subjects: Sequence[Subject]) -> _Evidence:
+    stored = [subject for subject in subjects if subject.kind != "view"]
+    looked_for = [subject for subject in stored if subject.root_owner or subject.location in subject.missing]
+    missing = [subject.name for subject in looked_for if not subject.root_owner]
+    owners = Counter(subject.root_owner for subject in looked_for if subject.root_owner and subject.kind == "managed")
+    hive_owns = any(subject.root_owner == subject.hive_user for subject in looked_for)
+    return {
+        "mostly_missing": len(missing) >= max(_FEW_MISSING, len(looked_for) // 2 + 1) and _listing("Missing", missing),
+        "hive_owns_nothing": not hive_owns and _listing("Owners", [str(owner) for owner, _ in owners.most_common()]),
+        "unknown_neighbours": _listing(
+            "Tables", [one.name for one in stored if not one.located and (one.location or one.error or not one.kind)]
+        ),
+    }
+
+
+def _of_the_plan(tables: Sequence[TablePlan]) -> _Evidence:
+    planned = [table for table in tables if table.outcome not in ("out_of_scope", "dropped") and table.today != "view"]
+    to_acid = [table for table in planned if any(step.one_way and step.kind == "convert" for step in table.steps)]
+    unplanned = [
+        table.name for table in tables if table.outcome == "out_of_scope" and table.today in ("managed", "acid_v1")
+    ]
+    return {
+        "old_hash_tables": _listing("With the old hash", [one.name for one in planned if one.facts.get("old_hash")]),
+        "acid_conversions": _listing("Going to ACID", [table.name for table in to_acid]),
+        "crud_tables": _listing("Full ACID", [table.name for table in planned if table.outcome == "crud"]),
+        "insert_only_conversions": _listing(
+            "Going to insert-only", [table.name for table in to_acid if table.outcome == "insert_only"]
+        ),
+        "unplanned_tables": _listing("Managed tables outside it", unplanned),
+    }
+
+
+def _of_the_jobs(jobs: CheckResult | None) -> _Evidence:
+    failing = [f"{one.path}:{one.line}" for one in jobs.findings if one.severity == "blocker"] if jobs else []
+    unread = [f"{one.path}:{one.line or 1}" for one in (*jobs.skipped, *jobs.not_understood)] if jobs else []
+    return {"failing_jobs": _listing("Blockers", failing), "unchecked_jobs": _listing("Not checked", unread)}

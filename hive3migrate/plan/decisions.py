@@ -1,0 +1,92 @@
+"""What the rows of decisions files mean, and which tables they are about."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.nearest import Names
+from hive3migrate.plan.model import Decision
+from hive3migrate.plan.patterns import TableNames, is_pattern
+from hive3migrate.rules.catalogue import entries
+from hive3migrate.rules.classify import ACID, EXTERNAL
+
+OUTCOMES = (*ACID, *EXTERNAL)
+_SYNONYMS = dict.fromkeys(("leave", "leave_alone", "unchanged", "keep", "skip"), "unchanged") | {
+    "full_acid": "crud",
+    "external_with_purge": "external_purge",
+    "vouch_serde": "vouch",
+}
+_CHOICES = f"{', '.join(OUTCOMES)}, leave, vouch, or accept FINDING-ID"
+_FAULTS_SHOWN = 10
+
+
+class Answer(NamedTuple):
+    position: int
+    """In `Options.decisions`."""
+    verb: str
+    """An outcome, `unchanged`, `vouch` or `accept`."""
+    finding: str | None
+    exact: bool
+
+
+@dataclass
+class Decisions:
+    rows: Sequence[Decision]
+    by_table: dict[str, list[Answer]] = field(default_factory=lambda: defaultdict(list))
+    about_cluster: set[str] = field(default_factory=set)
+    """The findings about the cluster that are accepted."""
+    unmatched: list[str] = field(default_factory=list)
+    faults: dict[int, str] = field(default_factory=dict)
+    """For each row that cannot be followed, the first reason why."""
+
+    def fault(self, answer: Answer, text: str) -> None:
+        self.faults.setdefault(answer.position, f"{self.describe(answer)}: {text}")
+
+    def describe(self, answer: Answer) -> str:
+        row = self.rows[answer.position]
+        return f"{row.origin} ({row.table}, {row.decision})"
+
+    def refuse_faults(self) -> None:
+        faults = [self.faults[position] for position in sorted(self.faults)]
+        if len(faults) > _FAULTS_SHOWN:
+            faults[_FAULTS_SHOWN:] = [f"{len(faults) - _FAULTS_SHOWN:,} more rows cannot be followed."]
+        if faults:
+            raise UserError("\n".join(faults))
+
+
+def match_decisions(rows: Sequence[Decision], names: Collection[str], finding_ids: Collection[str]) -> Decisions:
+    """`finding_ids` are those that a table can have."""
+    decisions = Decisions(rows)
+    if not rows:
+        return decisions
+    tables, near, cluster_ids = TableNames(names), Names(names), {entry.id for entry in entries("cluster")}
+    for position, row in enumerate(rows):
+        answer = _parse(position, row)
+        if answer.verb not in (*OUTCOMES, "unchanged", "vouch", "accept"):
+            decisions.fault(answer, f"that is no decision. Choose one of: {_CHOICES}.")
+        elif answer.finding in cluster_ids:
+            if row.table not in ("*", "*.*"):
+                decisions.fault(answer, "that finding is about the whole cluster. Give * as the table.")
+            decisions.about_cluster.add(answer.finding)
+        elif answer.finding is not None and answer.finding not in finding_ids:
+            known = sorted({*finding_ids, *cluster_ids})
+            choices = Names(known).nearest(answer.finding, 3) or known
+            decisions.fault(answer, f"`accept` needs the id of one finding, such as: {', '.join(choices)}.")
+        elif matches := tables.matching(row.table):
+            for name in matches:
+                decisions.by_table[name].append(answer)
+        else:
+            hint = "".join(f" The nearest name is {name}." for name in near.nearest(row.table))
+            decisions.unmatched.append(f"{decisions.describe(answer)} matches no table.{hint}")
+    return decisions
+
+
+def _parse(position: int, row: Decision) -> Answer:
+    text, exact = row.decision.strip().lower(), not is_pattern(row.table)
+    if accepted := re.fullmatch(r"accept(?:[\s:=]+(.*))?", text, re.DOTALL):
+        return Answer(position, "accept", re.sub(r"[\s_]+", "-", accepted[1] or ""), exact)
+    word = re.sub(r"[\s_+-]+", "_", text)
+    return Answer(position, _SYNONYMS.get(word, word), None, exact)

@@ -1,0 +1,70 @@
+"""The directories and renames that a table needs. Nothing here deletes."""
+
+import posixpath
+import zlib
+from collections.abc import Iterator
+
+from hive3migrate.plan.context import Context
+from hive3migrate.plan.model import Step
+from hive3migrate.plan.rulings import Case
+from hive3migrate.rules.classify import ACID
+from hive3migrate.rules.facts import is_hidden
+
+_ASIDE = ".hive3migrate-aside"
+_BUCKETS = 4096  # ACID reads the first number of a file's name as a bucket, and can address no more
+
+
+def new_directories(case: Case, context: Context) -> Iterator[Step]:
+    """An external table's missing directory is its owner's business, and is only reported."""
+    subject, ruling = case.subject, case.ruling
+    if not (subject.kind == "managed" or ruling.converts) or not context.setting.policy.mends_directories:
+        return
+    owner = context.options.hive_user if ruling.outcome in ACID else subject.root_owner or context.options.hive_user
+    for uri in subject.missing:
+        if uri.startswith("hdfs:"):
+            yield Step(
+                kind="mkdir",
+                phase="files",
+                rule="missing-directory",
+                hazard="hides-loss",
+                path=uri,
+                owner=f"{owner}:{subject.root_group}" if subject.root_group else owner,
+            )
+
+
+def renames(case: Case, context: Context, taken: set[str]) -> Iterator[Step]:
+    """`taken` are the directories whose files have their steps already, since tables may share one."""
+    if not (case.ruling.converts and case.ruling.outcome == "crud"):
+        return
+    for uri, names in case.subject.misnamed:
+        if uri in taken:
+            continue
+        taken.add(uri)
+        for number, name in enumerate(names):
+            if not is_hidden(name):
+                yield _rename(f"{uri}/{name}", posixpath.join(uri, posixpath.dirname(name), _hive_name(number, name)))
+            elif context.target.has("checks_hidden_files"):
+                yield _rename(f"{uri}/{name}", _aside(f"{uri}/{name}", uri, case.subject.location))
+
+
+def _hive_name(number: int, name: str) -> str:
+    """The copy's number comes from the old name, and is far above Hive's own, so the name is free."""
+    return f"{number % _BUCKETS:06d}_0_copy_{1_000_000 + zlib.crc32(name.encode()) % 999_000_000}"
+
+
+def _aside(file: str, directory: str, root: str | None) -> str:
+    """A name that Hive accepts would make a hidden file data, so it leaves the table for a directory beside it."""
+    area = root if root and file.startswith(f"{root}/") else directory
+    parent, _, own_name = area.rpartition("/")
+    return f"{parent}/{_ASIDE}/{own_name}{file.removeprefix(area)}"
+
+
+def _rename(path: str, destination: str) -> Step:
+    return Step(
+        kind="rename",
+        phase="files",
+        rule="refused-file-names",
+        hazard="renames-file",
+        path=path,
+        destination=destination,
+    )

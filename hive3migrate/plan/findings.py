@@ -1,0 +1,136 @@
+"""The findings of one table, in the user's own names."""
+
+import shlex
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from hive3migrate.common import hiveql
+from hive3migrate.plan.context import Context
+from hive3migrate.plan.model import Finding, Status
+from hive3migrate.plan.rulings import Case, Ruling
+from hive3migrate.plan.sql_steps import drop_index, quoted
+from hive3migrate.rules.catalogue import Entry, all_rules, entries, fact_meanings
+from hive3migrate.rules.classify import protects
+from hive3migrate.rules.conditions import Facts, holds, reasons
+from hive3migrate.rules.facts import some
+from hive3migrate.rules.model import Severity
+
+SEVERITIES = ("blocker", "warning", "note")
+
+
+class Raised(NamedTuple):
+    """A finding without the table's names."""
+
+    entry: Entry
+    severity: Severity
+    status: Status
+    reasons: list[str]
+
+
+class Consequences(NamedTuple):
+    raised: list[Raised]
+    patches: list[str]
+    """Those that touch the table, of the patches that the target lacks."""
+
+
+@lru_cache(maxsize=4096)
+def consequences(ruling: Ruling, moves: bool, context: Context) -> Consequences:
+    if ruling.outcome == "out_of_scope":
+        return Consequences([], [])
+    facts = context.setting.toward(ruling.facts, ruling.bound_for or ruling.today)
+    facts |= {"outcome": ruling.outcome, "converts": ruling.converts, "moves": moves}
+    raised = [_guard(guard, ruling, facts) for guard in ruling.guards]
+    raised += [
+        Raised(entry, entry.severity or "note", "open", reasons(entry.when, facts))
+        for entry in entries("table")
+        if holds(entry.when, facts)
+    ]
+    lacking = (patch for patch in entries("patch") if facts[f"lacks_{patch.id}"])
+    return Consequences(
+        sorted(raised, key=lambda one: SEVERITIES.index(one.severity)),
+        [patch.id for patch in lacking if holds(patch.when, facts)],
+    )
+
+
+def _guard(guard: Entry, ruling: Ruling, facts: Facts) -> Raised:
+    why = reasons(guard.when, facts)
+    if ruling.outcome == guard.becomes == "blocked":
+        return Raised(guard, "blocker", "open", why)
+    if not ruling.converts:
+        return Raised(guard, "warning", "open", why)
+    if protects(ruling.outcome, guard):
+        return Raised(guard, "warning", "open" if guard.cured_by else "cured", why)
+    return Raised(guard, guard.severity or "warning", "accepted" if ruling.exact else "open", why)
+
+
+def findings_of(case: Case, raised: Iterable[Raised], cures: Collection[str], context: Context) -> list[Finding]:
+    """`cures` are the kinds of step that the table has all that it needs of."""
+    names = _Names(case, context)
+    return [
+        Finding(
+            id=entry.id,
+            severity=severity,
+            status="cured" if entry.cured_by in cures else status,
+            evidence=" ".join(filter(None, [entry.evidence.format_map(names), *map(names.evidence, why)])),
+            consequence=entry.consequence,
+            remedy=entry.remedy.format_map(names),
+        )
+        for entry, severity, status, why in raised
+    ]
+
+
+def accepting(findings: Iterable[Finding], accepted: Collection[str | None]) -> tuple[Finding, ...]:
+    return tuple(
+        replace(finding, status="accepted") if finding.id in accepted and finding.status == "open" else finding
+        for finding in findings
+    )
+
+
+class _Names:
+    """What the names in braces stand for."""
+
+    def __init__(self, case: Case, context: Context) -> None:
+        self._case, self._context = case, context
+
+    def evidence(self, fact: str) -> str | None:
+        ruling = self._case.ruling
+        if fact == "engine_cannot_read":
+            return self._context.setting.unreadable[ruling.bound_for or ruling.today]
+        return self._case.evidence.get(fact)
+
+    def __getitem__(self, name: str) -> str:
+        subject, ruling = self._case.subject, self._case.ruling
+        match name:
+            case "table":
+                return quoted(subject)
+            case "location":
+                return shlex.quote(subject.location or "LOCATION")
+            case "missing":
+                return shlex.quote(subject.missing[0])
+            case "hive_user":
+                return shlex.quote(subject.hive_user)
+            case "partition":
+                first = next((partition for partition, _ in subject.compactions if partition), None)
+                return f"{hiveql.partition_spec(first)} " if first else ""
+            case "drop_indexes":
+                return " ".join(f"{drop_index(index)};" for index in subject.indexes)
+            case "rule_title":
+                return all_rules()[ruling.rule].title
+            case "forecast":
+                return ruling.matrix.forecast
+            case "unseen":
+                return _unseen(self._case)
+        raise KeyError(name)
+
+
+def _unseen(case: Case) -> str:
+    subject = case.subject
+    causes = [f"It could not be described: {subject.error}"] if subject.error else []
+    if not subject.located:
+        causes.append("Where its partitions lie was not seen." if subject.location else "Its location was not seen.")
+    for state, words in (("denied", "Access was denied in"), ("unseen", "No file source shows all of")):
+        if spot := subject.spots.get(state):
+            causes.append(f"{words} {spot.example}" + (f" and {spot.number - 1:,} more." if spot.number > 1 else "."))
+    return " ".join([*causes, f"Unknown: {some([fact_meanings()[fact] for fact in case.ruling.unknown], 2)}."])

@@ -1,0 +1,148 @@
+"""Settles each table's outcome from its facts, the policy and the decisions.
+
+Most tables have the same facts as many others, so whatever follows from the facts alone is worked out once.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hive3migrate.plan.context import Context
+from hive3migrate.plan.decisions import OUTCOMES, Answer, Decisions
+from hive3migrate.rules.catalogue import Entry
+from hive3migrate.rules.classify import ACID, Classification, classify, guards_with_evidence, refusals
+from hive3migrate.rules.conditions import Facts, Value
+from hive3migrate.rules.facts import FLAGS, table_format
+from hive3migrate.rules.subject import Subject, class_of
+
+_VALUES = ("kind", "format", "vouched")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ruling:
+    """Shared by all the tables that are treated alike."""
+
+    own_facts: Mapping[str, Value]
+    """Those of the table that are not false."""
+    facts: Facts
+    """With the target's."""
+    today: str
+    matrix: Classification
+    outcome: str
+    rule: str
+    guards: tuple[Entry, ...]
+    bound_for: str | None
+    unknown: tuple[str, ...] = ()
+    exact: bool = False
+    """A decision names the table itself."""
+
+    @property
+    def converts(self) -> bool:
+        return self.outcome in OUTCOMES and self.outcome != self.today
+
+    @property
+    def gets_steps(self) -> bool:
+        left_alone = (self.outcome, self.rule) == ("unchanged", "decision")
+        return not left_alone and self.outcome not in ("blocked", "undecided", "out_of_scope")
+
+
+class Case(NamedTuple):
+    subject: Subject
+    ruling: Ruling
+    evidence: Mapping[str, str]
+    """For each fact that holds and can say why."""
+    answers: Sequence[Answer]
+    """The decisions that apply to it."""
+
+
+class Judge:
+    def __init__(self, context: Context, decisions: Decisions) -> None:
+        self._context, self._decisions = context, decisions
+        self._by_facts: dict[tuple[Value, ...], Ruling] = {}
+        self._by_decision: dict[tuple[Ruling, str, bool], Ruling] = {}
+        self._by_override: dict[tuple[Ruling, str, str], Ruling] = {}
+
+    def case(self, subject: Subject, in_scope: bool) -> Case:
+        answers = self._decisions.by_table.get(subject.name, ())
+        results = [measure(subject) for measure in FLAGS.values()]
+        vouched = any(answer.verb == "vouch" for answer in answers)
+        values = (subject.kind, table_format(subject), vouched, *[None if r is None else bool(r) for r in results])
+        if not (ruling := self._by_facts.get(values)):
+            ruling = self._by_facts[values] = self._by_policy(values, class_of(subject.kind, subject.properties))
+        evidence = {name: result for name, result in zip(FLAGS, results, strict=True) if type(result) is str}
+        if not in_scope:
+            return Case(subject, self.overridden(ruling, "out_of_scope", "out-of-scope"), evidence, ())
+        applied = [answer for answer in answers if answer.verb in ("accept", "vouch")]
+        if chosen := self._chosen(ruling, answers):
+            ruling, applied = self._decided(subject, ruling, chosen), [*chosen, *applied]
+        return Case(subject, ruling, evidence, applied)
+
+    def overridden(self, ruling: Ruling, outcome: str, rule: str) -> Ruling:
+        key = (ruling, outcome, rule)
+        if key not in self._by_override:
+            self._by_override[key] = replace(ruling, outcome=outcome, rule=rule)
+        return self._by_override[key]
+
+    def _by_policy(self, values: tuple[Value, ...], today: str) -> Ruling:
+        own = dict(zip((*_VALUES, *FLAGS), values, strict=True))
+        if own["kind"] == "view":  # it has no storage of which anything could be unknown
+            own = {name: value or False for name, value in own.items()} | {"format": None}
+        facts = own | self._context.facts
+        found = classify(facts, self._context.setting)
+        return Ruling(
+            own_facts={name: value for name, value in own.items() if value is not False},
+            facts=facts,
+            today=today,
+            matrix=found,
+            outcome=found.outcome,
+            rule=found.rule,
+            guards=found.guards,
+            bound_for=found.bound_for,
+            unknown=found.unknown,
+        )
+
+    def _chosen(self, ruling: Ruling, answers: Sequence[Answer]) -> list[Answer]:
+        """The rows that give the table an outcome. A pattern reaches only a plain managed table, and cannot give
+        purge to one whose DROP keeps its data."""
+        outcomes = [answer for answer in answers if answer.verb not in ("accept", "vouch")]
+        if exact := [answer for answer in outcomes if answer.exact]:
+            return exact
+        if ruling.today != "managed":
+            return []
+        keeps_data = ruling.facts["lower_case_external"] is not False
+        return [answer for answer in outcomes if not keeps_data or answer.verb in ("external", "unchanged")]
+
+    def _decided(self, subject: Subject, ruling: Ruling, chosen: Sequence[Answer]) -> Ruling:
+        first = chosen[0]
+        if other := next((answer for answer in chosen if answer.verb != first.verb), None):
+            advice = "Keep one of them." if first.exact else f"Keep one, or add a row for {subject.name} itself."
+            self._decisions.fault(other, f"it conflicts with {self._decisions.describe(first)}. {advice}")
+            return self.overridden(ruling, "blocked", "decision")
+        decided = self._following(ruling, first.verb, first.exact)
+        if decided.outcome == "blocked":
+            refusal = refusals(ruling.facts, first.verb, self._context.setting)[0][0]
+            allowed = [kind for kind in OUTCOMES if self._following(ruling, kind, True).outcome == kind]
+            choices = ", ".join([*allowed, "leave", *["vouch"] * (refusal.id == "serde-not-installed")])
+            self._decisions.fault(
+                first, f"{subject.name} cannot become {first.verb}. {refusal.title}. Valid choices for it: {choices}."
+            )
+        return decided
+
+    def _following(self, ruling: Ruling, outcome: str, exact: bool) -> Ruling:
+        key = (ruling, outcome, exact)
+        if key not in self._by_decision:
+            self._by_decision[key] = _follow(ruling, outcome, exact, self._context)
+        return self._by_decision[key]
+
+
+def _follow(ruling: Ruling, outcome: str, exact: bool, context: Context) -> Ruling:
+    decided = replace(ruling, outcome=outcome, rule="decision", unknown=(), exact=exact)
+    if not decided.converts:
+        return decided
+    refused, unknown = refusals(ruling.facts, outcome, context.setting)
+    if refused:
+        return replace(ruling, outcome="blocked", rule=refused[0].id)
+    if unknown:
+        return replace(ruling, outcome="undecided", rule="not-seen", unknown=unknown)
+    bound_for = outcome if outcome in ACID else ruling.bound_for or outcome
+    return replace(decided, bound_for=bound_for, guards=guards_with_evidence(ruling.facts, bound_for, context.setting))

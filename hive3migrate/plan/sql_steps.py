@@ -1,0 +1,119 @@
+"""The statements that a table needs, with their inverses."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from hive3migrate.common import hiveql
+from hive3migrate.plan.context import Context
+from hive3migrate.plan.model import Phase, Step
+from hive3migrate.plan.rulings import Case
+from hive3migrate.rules.classify import ACID
+from hive3migrate.rules.subject import Index, Subject
+
+_PURGE = "external.table.purge"
+
+
+def quoted(subject: Subject) -> str:
+    return hiveql.table_name(subject.database, subject.table)
+
+
+def drop_index(index: Index) -> str:
+    return f"DROP INDEX IF EXISTS {hiveql.identifier(index.name)} ON {hiveql.table_name(index.database, index.table)}"
+
+
+def can_drop(index: Index, context: Context) -> bool:
+    return context.source_old and all(map(hiveql.quotable, (index.database, index.table, index.name)))
+
+
+def index_drops(subject: Subject, context: Context) -> Iterator[Step]:
+    """The step belongs to the table that it deletes, or to the indexed one where the index has no table."""
+    for index in subject.indexes:
+        if subject.table == (index.index_table or index.table) and can_drop(index, context):
+            yield Step(
+                kind="drop-index",
+                phase="before-upgrade",
+                rule="index",
+                hazard="drops-index",
+                one_way=True,
+                sql=drop_index(index),
+            )
+
+
+def compactions(case: Case, context: Context) -> Iterator[Step]:
+    facts = case.ruling.facts
+    if not (facts["uncompacted"] and context.source_old) or facts["unquotable_name"]:
+        return
+    wait = " AND WAIT" if context.source >= (2, 2) else ""
+    for partition, size in case.subject.compactions:
+        where = f"{hiveql.partition_spec(partition)} " if partition else ""
+        yield Step(
+            kind="compact",
+            phase="before-upgrade",
+            rule="uncompacted-deltas",
+            hazard="rewrites-files",
+            sql=f"ALTER TABLE {quoted(case.subject)} {where}COMPACT 'major'{wait}",
+            partition=partition,
+            bytes=size,
+        )
+
+
+def conversions(case: Case, context: Context) -> list[Step]:
+    if not case.ruling.converts:
+        return []
+    return _to_acid(case, context) if case.ruling.outcome in ACID else _to_external(case, context)
+
+
+def _to_external(case: Case, context: Context) -> list[Step]:
+    facts = case.ruling.facts
+    values = {"EXTERNAL": "TRUE"}
+    if case.ruling.outcome == "external_purge":
+        values[_PURGE] = "true"
+    elif facts["purges"] or facts["storage_handler"]:  # the vendor's tool gets to a storage handler first, with purge
+        values[_PURGE] = "false"
+    if facts["transactional_false"]:
+        return [_reversible(case, "before-upgrade", values)]
+    if context.tool_may_run and not facts["storage_handler"]:  # Hive 2 refuses any ALTER of a storage handler
+        early = _reversible(case, "before-upgrade", values)
+        return [early, replace(early, phase="after-upgrade", repeats=True, undo=(), undo_on=None)]
+    if context.target.has("strict_managed") and facts["kind"] == "managed":
+        return [_convert(case, "after-upgrade", values)]
+    return [_reversible(case, "after-upgrade", values)]
+
+
+def _to_acid(case: Case, context: Context) -> list[Step]:
+    ruling, old = case.ruling, case.subject.properties or {}
+    # Where the vendor's tool would make it something else for good, the table waits out the upgrade as external.
+    as_the_tool = ruling.matrix.row and ruling.matrix.row.becomes == ruling.outcome
+    shielded = (
+        context.tool_may_run and ruling.today == "managed" and (ruling.facts["lower_case_external"] or not as_the_tool)
+    )
+    values = {"EXTERNAL": "FALSE"} if shielded or case.subject.says("EXTERNAL", "true") else {}
+    values["transactional"] = "true"
+    if ruling.outcome == "insert_only":
+        values["transactional_properties"] = "insert_only"
+    elif "transactional_properties" in old:
+        values["transactional_properties"] = "default"
+    late = replace(_convert(case, "after-upgrade", values), hazard="one-way", one_way=True)
+    return [_reversible(case, "before-upgrade", {"EXTERNAL": "TRUE"}), late] if shielded else [late]
+
+
+def _convert(case: Case, phase: Phase, values: Mapping[str, str]) -> Step:
+    return Step(
+        kind="convert",
+        phase=phase,
+        rule=case.ruling.rule,
+        hazard="drop-changes",
+        sql=f"ALTER TABLE {quoted(case.subject)} SET TBLPROPERTIES {hiveql.properties(values)}",
+        properties=values,
+    )
+
+
+def _reversible(case: Case, phase: Phase, values: Mapping[str, str]) -> Step:
+    old, alter = case.subject.properties or {}, f"ALTER TABLE {quoted(case.subject)}"
+    undo = []
+    if new := [key for key in values if key not in old]:
+        undo.append(f"{alter} UNSET TBLPROPERTIES IF EXISTS ({', '.join(map(hiveql.string, new))})")
+    if changed := {key: old[key] for key in values if old.get(key, values[key]) != values[key]}:
+        undo.append(f"{alter} SET TBLPROPERTIES {hiveql.properties(changed)}")
+    step = _convert(case, phase, values)
+    return replace(step, undo=tuple(undo), undo_on="old" if phase == "before-upgrade" else "new")

@@ -1,0 +1,146 @@
+"""Puts together the plan of each table."""
+
+import fnmatch
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.plan.context import Context
+from hive3migrate.plan.decisions import Decisions
+from hive3migrate.plan.file_steps import new_directories, renames
+from hive3migrate.plan.findings import accepting, consequences, findings_of
+from hive3migrate.plan.model import Finding, Step, TablePlan, Team
+from hive3migrate.plan.moves import predicted_move
+from hive3migrate.plan.patterns import TableNames, is_pattern
+from hive3migrate.plan.rulings import Case, Judge
+from hive3migrate.plan.sql_steps import can_drop, compactions, conversions, index_drops
+from hive3migrate.rules.facts import files_seen, some
+from hive3migrate.rules.subject import CLASS_PROPERTIES, Index, Subject
+
+_LOCATIONS_KEPT = 1_000
+_COMMENT_LENGTH = 1_000
+
+
+class TablePlanner:
+    """Index tables must be planned before the tables that they index."""
+
+    def __init__(
+        self, subjects: Sequence[Subject], databases: Mapping[str, str | None], context: Context, decisions: Decisions
+    ) -> None:
+        self._databases, self._context = databases, context
+        self._judge = Judge(context, decisions)
+        self._scope = _in_scope({subject.database for subject in subjects} | set(databases), context.options.databases)
+        self._teams = _teams(context.options.teams, [subject.name for subject in subjects])
+        self._renamed: set[str] = set()
+        self._dropped: set[Index] = set()
+        self.touched: dict[str, list[str]] = defaultdict(list)
+        """For each patch that the target lacks, the tables that this touches."""
+
+    def plan(self, subject: Subject, more: Sequence[Finding] = ()) -> TablePlan:
+        case = self._case(subject)
+        ruling, context = case.ruling, self._context
+        steps = self._steps(case) if ruling.gets_steps else []
+        move = predicted_move(case, steps, self._databases, context)
+        raised, patches = consequences(ruling, move.destination is not None, context)
+        for patch in patches:
+            self.touched[patch].append(subject.name)
+        findings = findings_of(case, raised, self._cures(case, steps), context)
+        if ruling.outcome != "out_of_scope":
+            findings += more
+        properties, counted = subject.properties or {}, files_seen(subject)
+        return TablePlan(
+            name=subject.name,
+            today="acid_v1" if ruling.today == "crud" and context.source_old else ruling.today,
+            forecast=ruling.matrix.forecast,
+            outcome=ruling.outcome,
+            rule=ruling.rule,
+            row=ruling.matrix.row and ruling.matrix.row.id,
+            guards=tuple(guard.id for guard in ruling.guards),
+            facts=ruling.own_facts,
+            properties={key: properties[key] for key in CLASS_PROPERTIES if key in properties},
+            format=ruling.facts["format"],  # type: ignore[arg-type]
+            location=subject.location,
+            moves_to=move.destination,
+            changes_owner=move.changes_owner,
+            owner=subject.owner,
+            directory_owners=tuple(subject.directory_owners),
+            team=self._teams.get(subject.name),
+            comment=properties.get("comment", "")[:_COMMENT_LENGTH] or None,
+            partition_keys=subject.partition_keys or (),
+            partitions=subject.partitions if subject.partitions_seen else None,
+            buckets=subject.buckets and max(subject.buckets, 0),
+            partition_locations=tuple(subject.elsewhere[:_LOCATIONS_KEPT]),
+            files=subject.totals["files"] if counted else None,
+            bytes=subject.totals["bytes"] if counted else None,
+            decisions=_applied(case, findings),
+            findings=accepting(findings, {answer.finding for answer in case.answers}),
+            steps=tuple(steps),
+        )
+
+    def _case(self, subject: Subject) -> Case:
+        case = self._judge.case(subject, subject.database in self._scope)
+        if case.ruling.outcome == "dropped" and not any(can_drop(index, self._context) for index in subject.indexes):
+            outcome = "undecided" if self._context.source_old and not subject.indexes else "blocked"
+            return case._replace(ruling=self._judge.overridden(case.ruling, outcome, "index-stays"))
+        return case
+
+    def _steps(self, case: Case) -> list[Step]:
+        context, subject = self._context, case.subject
+        drops = list(index_drops(subject, context))
+        if drops:
+            self._dropped.update(index for index in subject.indexes if index.index_table in (subject.table, None))
+        converting = conversions(case, context)
+        return [
+            *drops,
+            *compactions(case, context),
+            *(step for step in converting if step.phase == "before-upgrade"),
+            *new_directories(case, context),
+            *renames(case, context, self._renamed),
+            *(step for step in converting if step.phase == "after-upgrade"),
+        ]
+
+    def _cures(self, case: Case, steps: Sequence[Step]) -> set[str]:
+        subject, kinds = case.subject, [step.kind for step in steps]
+        whole = {
+            "compact": "compact" in kinds and subject.partitions_seen,
+            "mkdir": kinds.count("mkdir") == len(subject.missing),
+            "rename": case.ruling.converts,  # its steps may stand with another table on the same directory
+            "drop-index": self._dropped.issuperset(subject.indexes),
+        }
+        return {kind for kind, is_whole in whole.items() if is_whole}
+
+
+def _applied(case: Case, findings: Sequence[Finding]) -> tuple[int, ...]:
+    """Accepting and vouching count only where there is something to accept or to vouch for."""
+    if not case.answers:
+        return ()
+    open_ids = {finding.id for finding in findings if finding.status == "open"}
+    idle = {"vouch"} if not case.ruling.facts["custom_serde"] else set()
+    return tuple(
+        sorted(
+            answer.position
+            for answer in case.answers
+            if answer.verb not in idle and answer.finding in {None, *open_ids}
+        )
+    )
+
+
+def _in_scope(databases: set[str], patterns: Sequence[str]) -> set[str]:
+    scope = set() if patterns else databases
+    for pattern in patterns:
+        if not (found := {name for name in databases if fnmatch.fnmatchcase(name.lower(), pattern.lower())}):
+            raise UserError(
+                f"--database {pattern} matches no database. The inventory has: {some(sorted(databases), 20)}."
+            )
+        scope |= found
+    return scope
+
+
+def _teams(teams: Sequence[Team], names: Sequence[str]) -> dict[str, str]:
+    """A table's own name wins, and then the first pattern. A pattern with no dot names databases."""
+    tables = TableNames(names if teams else ())
+    found: dict[str, str] = {}
+    for row in sorted(teams, key=lambda row: "." not in row.pattern or is_pattern(row.pattern)):
+        for name in tables.matching(row.pattern if "." in row.pattern else f"{row.pattern}.*"):
+            found.setdefault(name, row.team)
+    return found

@@ -1,0 +1,108 @@
+"""The three HiveQL scripts."""
+
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+from hive3migrate.common.hiveql import comment
+from hive3migrate.plan.model import Phase, Plan, Step, TablePlan
+from hive3migrate.render.outputs import Outputs
+from hive3migrate.render.runbook import work
+
+_ORDER = ("drop-index", "compact")
+"""The kinds of step that come before all others in a script."""
+
+
+def write_before_upgrade(plan: Plan, outputs: Outputs, file: TextIO) -> None:
+    where = [
+        "Runs on the OLD Hive, in the freeze: after the backups, when all writes have stopped, and before the upgrade.",
+        "Compactions need hive.compactor.worker.threads above 0 on the metastore. Before the upgrade, SHOW COMPACTIONS",
+        f"must say that each has succeeded. Next: {outputs.files.name}.",
+    ]
+    _write_phase(plan, "before-upgrade", outputs.before_upgrade.name, where, file)
+
+
+def write_after_upgrade(plan: Plan, outputs: Outputs, file: TextIO) -> None:
+    tool = " and the vendor's tool" if plan.has("converts_by_itself") else ""
+    where = [
+        f"Runs on the NEW Hive, before users come back: after {outputs.before_upgrade.name}, {outputs.files.name},",
+        f"the upgrade{tool}. A step with the hazard one-way cannot be undone.",
+    ]
+    _write_phase(plan, "after-upgrade", outputs.after_upgrade.name, where, file)
+
+
+def _write_phase(plan: Plan, phase: Phase, name: str, where: Sequence[str], file: TextIO) -> None:
+    steps = sorted(
+        plan.steps(phase), key=lambda pair: _ORDER.index(pair[1].kind) if pair[1].kind in _ORDER else len(_ORDER)
+    )
+    _write_header(plan, name, [*where, f"Work: {', '.join(work(step for _, step in steps)) or 'nothing to do'}."], file)
+    for table, step in steps:
+        file.write(f"\n{comment(_caption(plan, table, step))}\n{step.sql};\n")
+    if not steps:
+        _write_comments(["", "Nothing to do: this plan has no statement for this stage."], file)
+
+
+def write_undo(plan: Plan, outputs: Outputs, file: TextIO) -> None:
+    """One Hive runs the whole script, so the few inverses that only the other accepts are given as comments."""
+    steps = [(table, step) for table in plan.tables for step in reversed(table.steps) if not step.repeats]
+    sides = {step.undo_on for _, step in steps}
+    side = "old" if "old" in sides and (plan.has("migration_tool") or "new" not in sides) else "new"
+    where = {
+        "old": f"Runs on the OLD Hive, to call off the upgrade after {outputs.before_upgrade.name} has run.",
+        "new": f"Runs on the NEW Hive, to take back what can be taken back of {outputs.after_upgrade.name}.",
+    }
+    _write_header(plan, outputs.undo.name, [where[side], "It restores the exact old values of the properties."], file)
+    for table, step in steps:
+        if step.undo_on == side:
+            caption = comment(f"{table.name}: undoes rule {step.rule}; hazard {step.hazard}")
+            file.writelines(f"\n{caption}\n{statement};\n" for statement in step.undo)
+    if side not in sides:
+        _write_comments(["", "Nothing to do: no statement of this plan has an inverse."], file)
+    _write_list(
+        f"Only the {'NEW' if side == 'old' else 'OLD'} Hive accepts these:",
+        [f"{statement};" for _, step in steps if step.undo_on not in (side, None) for statement in step.undo],
+        file,
+    )
+    if any(step.kind == "rename" for _, step in steps):
+        _write_comments(["", f"Renames are undone by: bash {outputs.files.name} --undo"], file)
+    final = ((table.name, step.kind, step.hazard) for table, step in steps if not step.undo and step.kind != "rename")
+    _write_list(
+        "These steps have no inverse:",
+        [f"{name}: {kind}, hazard {hazard}" for name, kind, hazard in dict.fromkeys(final)],
+        file,
+    )
+
+
+def _caption(plan: Plan, table: TablePlan, step: Step) -> str:
+    again = " (again, in case the early script was skipped)" if step.repeats else ""
+    change = f"{table.today} -> {table.outcome}" if step.kind == "convert" else step.kind
+    return f"{table.name}: {change}{again}. Rule {step.rule}. Hazard {step.hazard}: {plan.hazards[step.hazard]}"
+
+
+def _write_header(plan: Plan, name: str, lines: Sequence[str], file: TextIO) -> None:
+    warning = ["NO-GO: something still stands in the way of this plan. Read its report first."]
+    header = [
+        f"{name}: {lines[0]}",
+        *lines[1:],
+        f"    beeline -u URL -f {name}      (a second run changes nothing)",
+        *provenance(plan),
+        *(warning if plan.verdict == "no-go" else []),
+    ]
+    _write_comments(header, file)
+
+
+def provenance(plan: Plan) -> list[str]:
+    """The lines by which a script is known to belong to an approved plan."""
+    return [
+        f"Target: {plan.target_title}. Policy: {plan.policy}. Verdict: {plan.verdict}.",
+        f"Scanned at {plan.basis.scanned_at}. hive3migrate {plan.tool_version}, rules {plan.rules_version}.",
+        f"Plan checksum: {plan.checksum}",
+    ]
+
+
+def _write_list(heading: str, items: Sequence[str], file: TextIO) -> None:
+    if items:
+        _write_comments(["", heading, *(f"  {item}" for item in items)], file)
+
+
+def _write_comments(lines: Iterable[str], file: TextIO) -> None:
+    file.writelines(f"{comment(line) if line else ''}\n" for line in lines)

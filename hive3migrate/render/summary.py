@@ -1,0 +1,56 @@
+"""A plan in a few lines, for the terminal and for programs."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from hive3migrate.plan.model import Phase, Plan
+from hive3migrate.render.amounts import count
+from hive3migrate.render.runbook import work
+from hive3migrate.rules.facts import some
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    verdict: str
+    """`go` or `no-go`."""
+    target: str
+    policy: str
+    outcomes: Mapping[str, int]
+    """How many tables have each outcome."""
+    one_way: int
+    """How many tables have a step that cannot be undone."""
+    blockers: tuple[str, ...]
+    """What stands in the way, one line for each rule."""
+    warnings: tuple[str, ...]
+    """About the files that the user gave."""
+    work: Mapping[str, str]
+    """For each phase, what its steps come to."""
+    files: tuple[Path, ...]
+
+
+def summarise(plan: Plan, files: Sequence[Path], warnings: Sequence[str]) -> Summary:
+    return Summary(
+        verdict=plan.verdict,
+        target=plan.target,
+        policy=plan.policy,
+        outcomes=dict(Counter(table.outcome for table in plan.tables).most_common()),
+        one_way=sum(any(step.one_way for step in table.steps) for table in plan.tables),
+        blockers=_blockers(plan),
+        warnings=(*(one.evidence for one in plan.findings if one.id == "unmatched-decision"), *warnings),
+        work={phase: ", ".join(work(step for _, step in plan.steps(phase))) for phase in get_args(Phase)},
+        files=tuple(files),
+    )
+
+
+def _blockers(plan: Plan) -> tuple[str, ...]:
+    tables: dict[str, list[str]] = {}
+    for table in plan.tables:
+        if table.in_the_way:
+            for rule in [finding.id for finding in table.findings if finding.blocks] or [table.rule]:
+                tables.setdefault(rule, []).append(table.name)
+    where = {finding.id: finding.evidence for finding in plan.findings if finding.blocks}
+    where |= {rule: f"{count(len(names), 'table')}: {some(names)}" for rule, names in tables.items()}
+    return tuple(f"{plan.rules[rule].title} ({rule}). {text}" for rule, text in where.items())

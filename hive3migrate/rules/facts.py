@@ -1,0 +1,397 @@
+"""The facts about a table that rules may name. mappings/facts.toml says what each means.
+
+A fact gives None where it is unknown. Where it holds, it may give its evidence in place of True.
+"""
+
+from collections.abc import Callable, Sequence
+
+from hive3migrate.common import hiveql
+from hive3migrate.rules import data, formats
+from hive3migrate.rules.subject import Subject, is_transactional
+
+Answer = bool | str | None
+FLAGS: dict[str, Callable[[Subject], Answer]] = {}
+
+_TOOL_PARTITION_LIMIT = 32_767
+_MANY_FILES, _FILES_PER_DIRECTORY = 100, 10
+
+
+def flag(function: Callable[[Subject], Answer]) -> Callable[[Subject], Answer]:
+    FLAGS[function.__name__.lstrip("_")] = function
+    return function
+
+
+def some(items: Sequence[str], limit: int = 3) -> str:
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more
+
+
+def table_format(table: Subject) -> str | None:
+    name = formats.format_of(table.input_format)
+    if name == "orc" and table.output_format not in (None, formats.ORC_OUTPUT):
+        return "other"
+    return name or ("other" if _storage_handler(table) else None)
+
+
+def files_seen(table: Subject) -> bool:
+    return table.located and "denied" not in table.spots and "unseen" not in table.spots
+
+
+def _no(certain: bool) -> Answer:
+    """Nothing was found, which proves something only if all was seen."""
+    return False if certain else None
+
+
+def _spotted(table: Subject, name: str, label: str, certain: bool) -> Answer:
+    if not (spot := table.spots.get(name)):
+        return _no(certain)
+    return f"{label}: {spot.example}" + (f" and {spot.number - 1:,} more." if spot.number > 1 else ".")
+
+
+def _others(table: Subject, owners: Sequence[str]) -> str:
+    return some([owner for owner in owners if owner != table.hive_user])
+
+
+def _holds(table: Subject, *encodings: str) -> Answer:
+    if formats.binary_encoding(table.serde) in encodings:
+        return True
+    if any(formats.binary_encoding(serde) in encodings for _, serde in table.partition_formats):
+        return True
+    return _no(table.located and table.serde is not None)
+
+
+# What the metastore says.
+
+
+@flag
+def _transactional(table: Subject) -> Answer:
+    return None if table.properties is None else is_transactional(table.properties)
+
+
+@flag
+def _insert_only(table: Subject) -> Answer:
+    return table.says("transactional_properties", "insert_only")
+
+
+@flag
+def _upper_case_transactional(table: Subject) -> Answer:
+    if not table.properties or not is_transactional(table.properties):
+        return _no(table.properties is not None)
+    key = "transactional" if "transactional" in table.properties else "TRANSACTIONAL"
+    return table.properties.get("transactional") != "true" and f"It has {key}={table.properties[key]}."
+
+
+@flag
+def _transactional_false(table: Subject) -> Answer:
+    return table.says("transactional", "false") and "It has transactional=false."
+
+
+@flag
+def _lower_case_external(table: Subject) -> Answer:
+    marked = table.kind in ("managed", None) and table.says("EXTERNAL", "true")
+    return marked and f"It is typed MANAGED_TABLE, and has EXTERNAL={(table.properties or {})['EXTERNAL']}."
+
+
+@flag
+def _purges(table: Subject) -> Answer:
+    return table.says("external.table.purge", "true")
+
+
+@flag
+def _storage_handler(table: Subject) -> Answer:
+    return None if table.properties is None else bool(table.properties.get("storage_handler"))
+
+
+@flag
+def _avro_schema_url(table: Subject) -> Answer:
+    if table.properties is None:
+        return None
+    return bool(table.properties.get("avro.schema.url")) and table.serde and table.serde == formats.AVRO_SERDE
+
+
+@flag
+def _list_bucketed(table: Subject) -> Answer:
+    return table.list_bucketed
+
+
+@flag
+def _sorted(table: Subject) -> Answer:
+    return table.sorted
+
+
+@flag
+def _bucketed(table: Subject) -> Answer:
+    return None if table.buckets is None else table.buckets > 0 and f"It has {table.buckets:,} buckets."
+
+
+@flag
+def _old_hash(table: Subject) -> Answer:
+    return None if table.properties is None else table.properties.get("bucketing_version") != "2"
+
+
+@flag
+def _half_rebucketed(table: Subject) -> Answer:
+    if table.properties is None:
+        return None
+    return "hive3migrate.rebucket" in table.properties and "It has the property hive3migrate.rebucket."
+
+
+@flag
+def _partitioned(table: Subject) -> Answer:
+    return None if table.partition_keys is None else bool(table.partition_keys)
+
+
+@flag
+def _many_partitions(table: Subject) -> Answer:
+    if table.partitions > _TOOL_PARTITION_LIMIT:
+        return f"It has {table.partitions:,} partitions."
+    return _no(table.partitions_seen)
+
+
+@flag
+def _custom_serde(table: Subject) -> Answer:
+    if table.serde is None:
+        return _no(table.error is None and table.properties is not None)  # Hive then takes its default
+    return table.serde not in data.words("serdes.txt") and f"Its SerDe is {table.serde}."
+
+
+@flag
+def _custom_format(table: Subject) -> Answer:
+    classes = [table.input_format, (table.properties or {}).get("storage_handler")]
+    custom = [name for name in classes if name and not formats.is_shipped(name)]
+    return f"It uses {some(custom)}." if custom else _no(table.properties is not None)
+
+
+@flag
+def _mixed_formats(table: Subject) -> Answer:
+    readers = {reader for reader, _ in table.partition_formats}
+    if table.input_format and (others := readers - {table.input_format, None}):
+        names = sorted({formats.format_of(reader) or "" for reader in others})
+        return f"The table is {table_format(table)}, and has partitions in {some(names)}."
+    return _no(table.partitions_seen and None not in readers)
+
+
+@flag
+def _holds_rcfile(table: Subject) -> Answer:
+    return _holds(table, "rcfile")
+
+
+@flag
+def _holds_parquet(table: Subject) -> Answer:
+    return _holds(table, "parquet")
+
+
+@flag
+def _holds_avro(table: Subject) -> Answer:
+    return _holds(table, "avro")
+
+
+@flag
+def _holds_binary(table: Subject) -> Answer:
+    return _holds(table, "orc", "parquet", "avro", "rcfile")
+
+
+@flag
+def _has_timestamps(table: Subject) -> Answer:
+    return f"TIMESTAMP columns: {some(table.timestamps)}." if table.timestamps else _no(table.columns_seen)
+
+
+@flag
+def _has_dates(table: Subject) -> Answer:
+    return f"DATE columns: {some(table.dates)}." if table.dates else _no(table.columns_seen)
+
+
+@flag
+def _reserved_names(table: Subject) -> Answer:
+    return f"Reserved: {some(table.reserved_names, 10)}." if table.reserved_names else _no(table.columns_seen)
+
+
+@flag
+def _unquotable_name(table: Subject) -> Answer:
+    return not (hiveql.quotable(table.database) and hiveql.quotable(table.table))
+
+
+@flag
+def _indexed(table: Subject) -> Answer:
+    names = [f"{index.name} on {index.database}.{index.table}" for index in table.indexes]
+    return bool(names) and f"Index {some(names)}."
+
+
+@flag
+def _engine_marks(table: Subject) -> Answer:
+    if not table.properties:
+        return _no(table.properties is not None)
+    marks, comment = data.read("guards.toml")["marks"], table.properties.get("comment", "").lower()
+    for start, engine in marks["comments"].items():
+        if comment.startswith(start):
+            return f"Its comment says that {engine} made it."
+    for key in table.properties:
+        if key.startswith(tuple(marks["keys"])):
+            engine = next(engine for start, engine in marks["keys"].items() if key.startswith(start))
+            return f"It has {engine}'s property {key}."
+    return False
+
+
+@flag
+def _reads_blocked(table: Subject) -> Answer:
+    return table.blocked_source is not None and f"It reads {table.blocked_source}."
+
+
+@flag
+def _reads_shifted(table: Subject) -> Answer:
+    return table.shifted_source is not None and f"It reads {table.shifted_source}."
+
+
+@flag
+def _unread_text(table: Subject) -> Answer:
+    return not table.understood and ("Its text was not understood." if table.view_text else "Its text was not seen.")
+
+
+# Where its data lies.
+
+
+@flag
+def _not_on_hdfs(table: Subject) -> Answer:
+    return _spotted(table, "data_off_hdfs", "Not on HDFS", table.located)
+
+
+@flag
+def _root_not_on_hdfs(table: Subject) -> Answer:
+    return _spotted(table, "root_off_hdfs", "Its directory", table.location is not None)
+
+
+@flag
+def _broad_location(table: Subject) -> Answer:
+    return _spotted(table, "broad", "It sits on", table.located or _placeless(table))
+
+
+@flag
+def _shared_location(table: Subject) -> Answer:
+    if table.neighbour:
+        return "It overlaps {} at {}.".format(*table.neighbour)
+    return _no(table.located or _placeless(table))
+
+
+def _placeless(table: Subject) -> bool:
+    """Some storage handlers give a table no directory at all."""
+    return table.location is None and table.error is None and bool(_storage_handler(table))
+
+
+@flag
+def _custom_partition_locations(table: Subject) -> Answer:
+    return _spotted(table, "elsewhere", "Outside its directory", table.located)
+
+
+@flag
+def _delta_directory(table: Subject) -> Answer:
+    return _spotted(table, "delta_named", "Data lies in", table.located)
+
+
+# What the file system says.
+
+
+@flag
+def _foreign_directories(table: Subject) -> Answer:
+    if others := _others(table, table.directory_owners):
+        return f"Directories belong to {others}."
+    return _no(table.located and "data_unseen" not in table.spots)
+
+
+@flag
+def _foreign_root(table: Subject) -> Answer:
+    if table.root_owner is None:
+        return _no(table.location in table.missing)
+    return table.root_owner != table.hive_user and f"Its directory belongs to {table.root_owner}."
+
+
+@flag
+def _foreign_files(table: Subject) -> Answer:
+    others = _others(table, table.file_owners)
+    return f"Files belong to {others}." if others else _no(files_seen(table))
+
+
+@flag
+def _foreign_names(table: Subject) -> Answer:
+    labels = {"part_names": "named part-*", "job_markers": "_SUCCESS or _temporary", "impala_names": "named by Impala"}
+    found = [f"{table.totals[name]:,} {label}" for name, label in labels.items() if name in table.totals]
+    return f"Files: {some(found)}." if found else _no(files_seen(table))
+
+
+@flag
+def _outside_access(table: Subject) -> Answer:
+    return bool(table.outside_uses) and f"The audit log shows {some(table.outside_uses)}."
+
+
+@flag
+def _unwritable(table: Subject) -> Answer:
+    return _spotted(table, "closed", "Only its owner may write in", files_seen(table))
+
+
+@flag
+def _missing_directory(table: Subject) -> Answer:
+    return f"Missing: {some(table.missing)}." if table.missing else _no(files_seen(table))
+
+
+@flag
+def _missing_data_directory(table: Subject) -> Answer:
+    return "data_missing" in table.spots or _no(table.located and "data_unseen" not in table.spots)
+
+
+@flag
+def _subdirectories(table: Subject) -> Answer:
+    return _spotted(table, "nested", "Data lies in subdirectories of", files_seen(table))
+
+
+@flag
+def _other_names(table: Subject) -> Answer:
+    if number := table.totals["other_names"]:
+        visible = (name for _, names in table.misnamed for name in names if not is_hidden(name))
+        example = f", such as {name}" if (name := next(visible, None)) else ""
+        return f"Data files with a name that is not Hive's: {number:,}{example}."
+    return _no(files_seen(table))
+
+
+def is_hidden(path: str) -> bool:
+    return path.startswith((".", "_")) or "/." in path or "/_" in path
+
+
+@flag
+def _hidden_names(table: Subject) -> Answer:
+    number = table.totals["hidden_names"]
+    return f"Hidden files: {number:,}." if number else _no(files_seen(table))
+
+
+@flag
+def _unlisted_names(table: Subject) -> Answer:
+    if table_format(table) != "orc":  # the inventory lists the names of ORC tables alone
+        return False
+    number = table.totals["other_names"] + table.totals["hidden_names"]
+    if number > sum(len(names) for _, names in table.misnamed):
+        return f"Files with a name that is not Hive's: {number:,}."
+    return _no(files_seen(table))
+
+
+@flag
+def _unregistered_directories(table: Subject) -> Answer:
+    return _spotted(table, "unregistered", "No partition", files_seen(table)) if table.located else None
+
+
+@flag
+def _small_files(table: Subject) -> Answer:
+    number = table.totals["small_files"]
+    if number >= max(_MANY_FILES, _FILES_PER_DIRECTORY * table.partitions):
+        return f"{number:,} of its {table.totals['files']:,} files are under 16 MB."
+    return _no(files_seen(table))
+
+
+@flag
+def _uncompacted(table: Subject) -> Answer:
+    if table.kind != "managed" or not _transactional(table) or _insert_only(table):
+        return False
+    if not table.partitions_seen:
+        return "Its partitions were not seen, so any of them may have deltas."
+    if not table.compactions:
+        return False
+    seen = all(compaction.bytes is not None for compaction in table.compactions)
+    where = some([compaction.partition or "the table" for compaction in table.compactions])
+    return f"Deltas that no base covers lie in {where}." if seen else f"Deltas may lie in {where}; not all was seen."

@@ -1,0 +1,136 @@
+"""Gathers, for each table, what the file system's part of an inventory says of it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.rules.places import Places, Spot, broad_locations, distinct, overlaps, rows, text
+from hive3migrate.rules.subject import Compaction, Directory, Subject, is_transactional
+from hive3migrate.rules.survey import grouped
+
+_TOTALS = ("files", "bytes", "small_files", "other_names", "hidden_names", "part_names", "job_markers", "impala_names")
+_BASE = re.compile(r"base_(\d+)")
+_DELTA = re.compile(r"(?:delete_)?delta_\d+_(\d+)")
+
+
+def add_files(subjects: list[Subject], inventory: Inventory, places: Places, hive_user: str) -> None:
+    broad = broad_locations(inventory, places.locations)
+    for name, uses in _sightings(places, broad, hive_user).items():
+        for number, spot in places.spots(uses).items():
+            subjects[number].spots[name] = spot
+    for number, (other, uri) in overlaps(places, broad).items():
+        subjects[number].neighbour = (subjects[other].name, uri)
+    _add_totals(subjects, places)
+    _add_owners(subjects, places)
+    missing = distinct(places.where(places.everything, pc.equal(text(places.locations["state"]), "missing")))
+    for name, uses in (("missing", missing), ("elsewhere", places.elsewhere)):
+        pairs = zip(uses["table_id"].to_pylist(), places.uris(uses["location_id"]), strict=True)
+        for number, uris in grouped(pairs).items():
+            setattr(subjects[number], name, sorted(uris))
+    _add_key_directories(subjects, places, _entries(inventory, "key_directory"))
+    _add_misnamed(subjects, places, _entries(inventory, "other_name"))
+    _add_compactions(subjects, inventory, places)
+
+
+def _sightings(places: Places, broad: pa.ChunkedArray, hive_user: str) -> dict[str, pa.Table]:
+    """For each thing worth a rule, the uses of the directories that show it."""
+    locations = places.locations
+    state, owner = text(locations["state"]), text(locations["owner"])
+    denied = pc.equal(state, "denied")
+    unseen = pc.or_(pc.equal(state, "unseen"), pc.and_(pc.equal(state, "seen"), owner.is_null()))
+    off_hdfs = pc.invert(pc.starts_with(text(locations["filesystem"]), "hdfs:"))
+    # Who is in a group, and what an ACL grants, is not seen. So only a directory that rules both out counts.
+    closed = pc.and_(pc.equal(pc.bit_wise_and(locations["mode"], 0o022), 0), pc.not_equal(owner, hive_user))
+    closed = pc.and_(closed, pc.invert(locations["has_acl"].fill_null(False)))
+    delta_named = pc.match_substring_regex(locations["path"], "/(delete_)?delta_[^/]*$")
+    return {
+        "denied": places.where(places.everything, denied),
+        "unseen": places.where(places.everything, unseen),
+        "data_unseen": places.where(places.data, pc.or_(denied, unseen)),
+        "data_missing": places.where(places.data, pc.equal(state, "missing")),
+        "data_off_hdfs": places.where(places.data, off_hdfs),
+        "root_off_hdfs": places.where(places.roots, off_hdfs),
+        "broad": places.where(places.everything, broad),
+        "elsewhere": places.elsewhere,
+        "closed": places.where(places.everything, closed),
+        "nested": places.where(places.data, pc.greater(locations["nested_files"], 0)),
+        "delta_named": places.where(places.data, delta_named),
+    }
+
+
+def _add_totals(subjects: list[Subject], places: Places) -> None:
+    counts = places.locations.select(_TOTALS).take(places.areas["location_id"])
+    sums = counts.append_column("table_id", places.areas["table_id"]).group_by("table_id")
+    sums = sums.aggregate([(name, "sum") for name in _TOTALS])
+    for number, *totals in rows(sums, "table_id", *(f"{name}_sum" for name in _TOTALS)):
+        subjects[number].totals = Counter({name: total for name, total in zip(_TOTALS, totals, strict=True) if total})
+
+
+def _add_owners(subjects: list[Subject], places: Places) -> None:
+    roots = places.locations.select(["owner", "group"]).take(places.roots["location_id"])
+    owners = zip(text(roots["owner"]).to_pylist(), text(roots["group"]).to_pylist(), strict=True)
+    for number, (owner, group) in zip(places.roots["table_id"].to_pylist(), owners, strict=True):
+        subjects[number].root_owner, subjects[number].root_group = owner, group
+    for name, uses in (("directory_owners", places.data), ("file_owners", places.areas)):
+        lists = places.locations[name].take(uses["location_id"]).combine_chunks()
+        tables = uses["table_id"].take(pc.list_parent_indices(lists))
+        pairs = distinct(pa.table({"table_id": tables, "owner": pc.list_flatten(lists)})).sort_by("owner")
+        for number, found in grouped(rows(pairs, "table_id", "owner")).items():
+            setattr(subjects[number], name, found)
+
+
+def _entries(inventory: Inventory, kind: str) -> pa.Table:
+    return inventory.entries.filter(pc.equal(text(inventory.entries["kind"]), kind))
+
+
+def _users(places: Places, uses: pa.Table, ids: Iterable[int]) -> Iterable[tuple[int, int, str]]:
+    """Each table that uses one of these locations, with the location and its URI."""
+    uses = distinct(uses.filter(pc.is_in(uses["location_id"], pa.array(ids, pa.int32())))).sort_by("location_id")
+    ids = uses["location_id"]
+    return zip(uses["table_id"].to_pylist(), ids.to_pylist(), places.uris(ids), strict=True)  # type: ignore[attr-defined]
+
+
+def _add_key_directories(subjects: list[Subject], places: Places, entries: pa.Table) -> None:
+    counts = entries.group_by("location_id").aggregate([([], "count_all"), ("path", "min")])
+    found = {location: (total, path) for location, total, path in rows(counts, "location_id", "count_all", "path_min")}
+    for number, location, uri in _users(places, places.roots, list(found)):
+        total, path = found[location]
+        subjects[number].spots["unregistered"] = Spot(total, f"{uri}/{path}")
+
+
+def _add_misnamed(subjects: list[Subject], places: Places, entries: pa.Table) -> None:
+    names = grouped(rows(entries.sort_by("path"), "location_id", "path"))
+    users = _users(places, places.everything, list(names))
+    for number, directories in grouped((number, Directory(uri, names[at])) for number, at, uri in users).items():
+        subjects[number].misnamed = sorted(directories)
+
+
+def _add_compactions(subjects: list[Subject], inventory: Inventory, places: Places) -> None:
+    """A listing can prove that no compaction is needed, but not that one is: a delta may hold only inserts."""
+    acid = [n for n, s in enumerate(subjects) if s.kind == "managed" and is_transactional(s.properties or {})]
+    partitions = inventory.partitions.select(["table_id", "location_id", "name"])
+    flat = inventory.tables.select(["id", "location_id"]).take(pa.array(acid, pa.int32()))
+    flat = flat.filter(pa.array([subjects[number].partition_keys == () for number in acid], pa.bool_()))
+    flat = pa.table([*flat.columns, pa.nulls(len(flat), pa.string())], names=partitions.column_names)
+    uses = pa.concat_tables([partitions.filter(pc.is_in(partitions["table_id"], pa.array(acid, pa.int32()))), flat])
+    directories = grouped(rows(_entries(inventory, "acid_directory"), "location_id", "path"))
+    found = places.locations.select(["state", "bytes"]).take(uses["location_id"])
+    needed = (
+        (number, Compaction(name, size if state == "seen" else None))
+        for (number, location, name), (state, size) in zip(
+            rows(uses, *uses.column_names), rows(found, "state", "bytes"), strict=True
+        )
+        if state not in ("seen", "missing") or _uncovered(directories.get(location, ()))
+    )
+    for number, compactions in grouped(needed).items():
+        subjects[number].compactions = sorted(compactions, key=lambda compaction: compaction.partition or "")
+
+
+def _uncovered(names: Iterable[str]) -> bool:
+    """Whether a delta reaches past the newest base. Older ones only wait for the cleaner."""
+    base = max((int(found[1]) for name in names if (found := _BASE.match(name))), default=-1)
+    return any(int(found[1]) > base for name in names if (found := _DELTA.match(name)))

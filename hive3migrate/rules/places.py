@@ -1,0 +1,147 @@
+"""Which table uses which directory, and where tables overlap. All of it in Arrow, since partitions run to millions."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.inventory.model import Inventory
+
+_USE = ["table_id", "location_id"]
+_HOME = r"^/(user|users|home)(/[^/]+)?$"
+_WAREHOUSES = (
+    "/tmp",
+    "/apps/hive/warehouse",
+    "/user/hive/warehouse",
+    "/warehouse/tablespace/managed/hive",
+    "/warehouse/tablespace/external/hive",
+)
+_WAREHOUSE_SETTINGS = ("hive.metastore.warehouse.dir", "hive.metastore.warehouse.external.dir")
+
+
+class Spot(NamedTuple):
+    """How many of a table's directories show something, and one of them."""
+
+    number: int
+    example: str
+
+
+@dataclass(frozen=True)
+class Places:
+    """Each table here has the columns `table_id` and `location_id`."""
+
+    locations: pa.Table
+    roots: pa.Table
+    data: pa.Table
+    """The partitions, and the roots of tables that have no partition keys: what the matrix looks at."""
+    everything: pa.Table
+    elsewhere: pa.Table
+    """The partitions outside their table's root."""
+    areas: pa.Table
+    """The roots and `elsewhere`. Their totals cover each of a table's files once."""
+
+    def where(self, uses: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
+        """The uses of those locations for which the mask is true."""
+        return uses.filter(mask.take(uses["location_id"]))
+
+    def spots(self, uses: pa.Table) -> dict[int, Spot]:
+        grouped = uses.group_by("table_id").aggregate([([], "count_all"), ("location_id", "min")])
+        found = map(Spot, grouped["count_all"].to_pylist(), self.uris(grouped["location_id_min"]))
+        return dict(zip(grouped["table_id"].to_pylist(), found, strict=True))
+
+    def uris(self, ids: pa.ChunkedArray) -> list[str]:
+        rows = self.locations.select(["filesystem", "path"]).take(ids)
+        uris: list[str] = pc.binary_join_element_wise(text(rows["filesystem"]), rows["path"], "").to_pylist()
+        return uris
+
+
+def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(pa.string())
+
+
+def rows(table: pa.Table, *names: str) -> Iterator[tuple]:  # type: ignore[type-arg]
+    return zip(*(table[name].to_pylist() for name in names), strict=True)
+
+
+def distinct(table: pa.Table) -> pa.Table:
+    return table.group_by(table.column_names).aggregate([])
+
+
+def places_of(inventory: Inventory) -> Places:
+    tables, locations = inventory.tables, inventory.locations.combine_chunks()
+    own = tables.select(["id", "location_id"]).rename_columns(_USE)
+    roots = own.drop_null()
+    partitions = inventory.partitions.select(_USE).drop_null()
+    flat = own.filter(pc.equal(pc.list_value_length(tables["partition_keys"]), 0)).drop_null()
+    root, inside = tables["location_id"].take(partitions["table_id"]), pa.repeat(False, len(partitions))
+    for ancestor in _upwards(partitions["location_id"], locations):
+        inside = pc.or_(inside, pc.equal(ancestor, root).fill_null(False))
+    elsewhere = distinct(partitions.filter(pc.invert(inside)))
+    return Places(
+        locations=locations,
+        roots=roots,
+        data=pa.concat_tables([partitions, flat]),
+        everything=pa.concat_tables([partitions, roots]),
+        elsewhere=elsewhere,
+        areas=pa.concat_tables([roots, elsewhere]),
+    )
+
+
+def _upwards(ids: pa.ChunkedArray, locations: pa.Table) -> Iterator[pa.ChunkedArray]:
+    """The locations themselves, then those that hold them, and so on."""
+    while ids.null_count < len(ids):
+        yield ids
+        ids = locations["parent"].take(ids)
+
+
+def broad_locations(inventory: Inventory, locations: pa.Table) -> pa.ChunkedArray:
+    """For each location, whether it is a home, database or warehouse directory, or holds one."""
+    settings, databases = inventory.manifest.settings, inventory.databases
+    known = [*_WAREHOUSES, *(urlsplit(settings[key]).path for key in _WAREHOUSE_SETTINGS if key in settings)]
+    known += locations["path"].take(databases["location_id"].drop_null()).to_pylist()
+    known += [urlsplit(uri).path for uri in databases["managed_location"].drop_null().to_pylist()]
+    paths = {"", "/"}
+    for path in (path.rstrip("/") for path in known):
+        while path not in paths:
+            paths.add(path)
+            path = posixpath.dirname(path)
+    path = locations["path"]
+    return pc.or_(pc.is_in(path, pa.array(sorted(paths))), pc.match_substring_regex(path, _HOME))
+
+
+def overlaps(places: Places, broad: pa.ChunkedArray) -> dict[int, tuple[int, str]]:
+    """For each table that shares files: one other table, and the directory where they meet.
+
+    A table on a broad directory holds many others, and is no neighbour to any of them.
+    """
+    narrow = pc.invert(broad)
+    on = places.where(places.everything, narrow)
+    under, level = on.slice(0, 0), on
+    while len(level):
+        parents = places.locations["parent"].take(level["location_id"])
+        level = places.where(distinct(level.set_column(1, "location_id", parents).drop_null()), narrow)
+        under = pa.concat_tables([under, level])
+    reaching = _extremes(pa.concat_tables([on, under]))
+    contested = reaching.filter(pc.not_equal(reaching["table_id_min"], reaching["table_id_max"]))
+    on = on.filter(pc.is_in(on["location_id"], contested["location_id"].combine_chunks()))
+    pairs = pa.concat_tables([_others(on, contested), _others(under, _extremes(on))])
+    pairs = pairs.sort_by([("location_id", "ascending"), ("other", "ascending")])
+    first = pairs.group_by("table_id", use_threads=False).aggregate([("other", "first"), ("location_id", "first")])
+    met = zip(first["other_first"].to_pylist(), places.uris(first["location_id_first"]), strict=True)
+    return dict(zip(first["table_id"].to_pylist(), met, strict=True))
+
+
+def _extremes(uses: pa.Table) -> pa.Table:
+    """The lowest and highest table id on each location: enough to name another table, however many there are."""
+    return uses.group_by("location_id").aggregate([("table_id", "min"), ("table_id", "max")])
+
+
+def _others(uses: pa.Table, extremes: pa.Table) -> pa.Table:
+    at = pc.index_in(uses["location_id"], extremes["location_id"].combine_chunks())
+    low, high = extremes["table_id_min"].take(at), extremes["table_id_max"].take(at)
+    other = pc.if_else(pc.equal(low, uses["table_id"]), high, low)
+    return uses.append_column("other", other).filter(pc.not_equal(other, uses["table_id"]))

@@ -1,0 +1,125 @@
+"""One table, with all that the inventory says of it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hive3migrate.rules.places import Spot
+
+CLASS_PROPERTIES = (
+    "EXTERNAL",
+    "external.table.purge",
+    "transactional",
+    "TRANSACTIONAL",
+    "transactional_properties",
+    "bucketing_version",
+    "hive3migrate.rebucket",
+)
+
+_KINDS = {
+    "MANAGED_TABLE": "managed",
+    "EXTERNAL_TABLE": "external",
+    "VIRTUAL_VIEW": "view",
+    "MATERIALIZED_VIEW": "view",
+    "INDEX_TABLE": "index",
+}
+
+
+class Index(NamedTuple):
+    database: str
+    table: str
+    name: str
+    index_table: str | None
+
+
+class Compaction(NamedTuple):
+    partition: str | None
+    bytes: int | None
+    """None where its files were not seen."""
+
+
+class Directory(NamedTuple):
+    """A location, and those of its files whose names full ACID refuses."""
+
+    uri: str
+    names: Sequence[str]
+
+
+@dataclass(slots=True, kw_only=True)
+class Subject:
+    """None means not seen. The totals and lists hold only what was seen."""
+
+    database: str
+    table: str
+    name: str
+    kind: str | None
+    owner: str | None
+    location: str | None
+    input_format: str | None
+    output_format: str | None
+    serde: str | None
+    buckets: int | None
+    sorted: bool | None
+    list_bucketed: bool | None
+    partition_keys: tuple[str, ...] | None
+    partitions_seen: bool
+    view_text: str | None
+    error: str | None
+    hive_user: str
+
+    properties: dict[str, str] | None
+    """Only those that a rule reads."""
+    columns_seen: bool
+    timestamps: Sequence[str] = ()
+    dates: Sequence[str] = ()
+    reserved_names: Sequence[str] = ()
+    partitions: int = 0
+    partition_formats: Sequence[tuple[str | None, str | None]] = ()
+    """The distinct input formats and SerDes."""
+    indexes: Sequence[Index] = ()
+    outside_uses: Sequence[str] = ()
+
+    root_owner: str | None = None
+    root_group: str | None = None
+    directory_owners: Sequence[str] = ()
+    file_owners: Sequence[str] = ()
+    totals: Mapping[str, int] = field(default_factory=Counter)
+    spots: dict[str, Spot] = field(default_factory=dict)
+    neighbour: tuple[str, str] | None = None
+    """A table that shares its files, and where."""
+    missing: Sequence[str] = ()
+    elsewhere: Sequence[str] = ()
+    """The locations of partitions outside its own directory."""
+    compactions: Sequence[Compaction] = ()
+    misnamed: Sequence[Directory] = ()
+    blocked_source: str | None = None
+    shifted_source: str | None = None
+    """Tables that a view reads, directly or through other views."""
+    understood: bool = True
+    located: bool = True
+    """Its location and every partition's are known."""
+
+    def says(self, key: str, value: str) -> bool | None:
+        return None if self.properties is None else self.properties.get(key, "").lower() == value
+
+
+def kind_of(table_type: str | None) -> str | None:
+    return _KINDS.get(table_type or "")
+
+
+def is_transactional(properties: Mapping[str, str]) -> bool:
+    return properties.get("transactional", properties.get("TRANSACTIONAL", "")).lower() == "true"
+
+
+def class_of(kind: str | None, properties: Mapping[str, str] | None) -> str:
+    """view, index, external, external_purge, managed, crud, insert_only or unknown."""
+    if kind in ("view", "index"):
+        return kind
+    if kind is None or properties is None:
+        return "unknown"
+    if kind == "external":
+        return "external_purge" if properties.get("external.table.purge", "").lower() == "true" else "external"
+    if not is_transactional(properties):
+        return "managed"
+    return "insert_only" if properties.get("transactional_properties", "").lower() == "insert_only" else "crud"

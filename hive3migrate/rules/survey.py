@@ -1,0 +1,139 @@
+"""Gathers, for each table, what the metastore's part of an inventory says of it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.rules import data
+from hive3migrate.rules.places import Places, distinct, rows
+from hive3migrate.rules.subject import CLASS_PROPERTIES, Index, Subject, kind_of
+
+_Item = TypeVar("_Item")
+_READ = (*CLASS_PROPERTIES, "storage_handler", "avro.schema.url", "comment")
+
+
+def grouped(pairs: Iterable[tuple[int, _Item]]) -> dict[int, list[_Item]]:
+    groups = defaultdict(list)
+    for key, item in pairs:
+        groups[key].append(item)
+    return groups
+
+
+def subjects_of(inventory: Inventory, places: Places, hive_user: str) -> list[Subject]:
+    """In the order of the inventory's tables, so that a table's id is its position."""
+    tables = inventory.tables
+    keys = grouped(rows(_members(tables["partition_keys"]), "table_id", "name"))
+    columns = zip(
+        rows(tables, "database", "name", "type", "owner", "input_format", "output_format", "serde", "buckets"),
+        rows(tables, "list_bucketed", "partitions_seen", "view_text", "view_expanded_text", "error"),
+        places.uris(tables["location_id"]),
+        pc.greater(pc.list_value_length(tables["sort_columns"]), 0).to_pylist(),
+        *(tables[name].is_valid().to_pylist() for name in ("partition_keys", "properties", "columns")),
+        strict=True,
+    )
+    subjects = []
+    for number, (storage, rest, location, is_sorted, keys_seen, properties_seen, columns_seen) in enumerate(columns):
+        database, table, table_type, owner, input_format, output_format, serde, buckets = storage
+        list_bucketed, partitions_seen, view_text, expanded_text, error = rest
+        subjects.append(
+            Subject(
+                database=database,
+                table=table,
+                name=f"{database}.{table}",
+                kind=kind_of(table_type),
+                owner=owner,
+                location=location,
+                input_format=input_format,
+                output_format=output_format,
+                serde=serde,
+                buckets=buckets,
+                sorted=is_sorted,
+                list_bucketed=list_bucketed,
+                partition_keys=tuple(keys.get(number, ())) if keys_seen else None,
+                partitions_seen=partitions_seen,
+                view_text=expanded_text or view_text,
+                error=error,
+                hive_user=hive_user,
+                properties={} if properties_seen else None,
+                columns_seen=columns_seen,
+                located=partitions_seen and location is not None,
+            )
+        )
+    _add_properties(subjects, tables)
+    _add_columns(subjects, tables)
+    _add_partitions(subjects, inventory.partitions)
+    _add_indexes(subjects, inventory.indexes)
+    _add_usage(subjects, inventory.usage)
+    return subjects
+
+
+def _members(column: pa.ChunkedArray) -> pa.Table:
+    """The structs of a column of lists, one a row, with the position of the list as `table_id`."""
+    lists = column.combine_chunks()
+    members = pa.Table.from_struct_array(pc.list_flatten(lists))
+    return members.append_column("table_id", pc.list_parent_indices(lists))
+
+
+def _add_properties(subjects: list[Subject], tables: pa.Table) -> None:
+    pair = pa.struct([pa.field("key", pa.string(), nullable=False), ("value", pa.string())])
+    pairs = _members(tables["properties"].cast(pa.list_(pair)))
+    wanted = pairs.filter(pc.is_in(pairs["key"], pa.array(_READ)))
+    for number, key, value in rows(wanted, "table_id", "key", "value"):
+        subjects[number].properties[key] = value or ""
+    marks = "^(" + "|".join(map(re.escape, data.read("guards.toml")["marks"]["keys"])) + ")"
+    marked = pairs.filter(pc.match_substring_regex(pairs["key"], marks))
+    for number, key in rows(marked.group_by("table_id").aggregate([("key", "min")]), "table_id", "key_min"):
+        subjects[number].properties[key] = ""
+
+
+def _add_columns(subjects: list[Subject], tables: pa.Table) -> None:
+    columns = _members(tables["columns"])
+    for attribute, word in (("timestamps", "timestamp"), ("dates", "date")):
+        typed = columns.filter(pc.match_substring_regex(columns["type"], f"(?i)(^|[<,:] *){word} *($|[>,])"))
+        for number, names in grouped(rows(typed, "table_id", "name")).items():
+            setattr(subjects[number], attribute, names)
+    own = pa.table({"table_id": tables["id"].cast(pa.int64()), "name": tables["name"]})
+    parts = [own, *(part.select(own.column_names) for part in (columns, _members(tables["partition_keys"])))]
+    names = pa.concat_tables(parts)
+    reserved = pc.is_in(pc.utf8_lower(names["name"]), pa.array(sorted(data.words("reserved-words.txt"))))
+    for number, words in grouped(rows(names.filter(reserved), "table_id", "name")).items():
+        subjects[number].reserved_names = words
+
+
+def _add_partitions(subjects: list[Subject], partitions: pa.Table) -> None:
+    counts = partitions.group_by("table_id").aggregate([([], "count_all"), ("location_id", "count")])
+    for number, total, located in rows(counts, "table_id", "count_all", "location_id_count"):
+        subjects[number].partitions = total
+        subjects[number].located &= located == total
+    formats = distinct(partitions.select(["table_id", "input_format", "serde"]).unify_dictionaries())
+    pairs = ((number, (reader, serde)) for number, reader, serde in rows(formats, *formats.column_names))
+    for number, found in grouped(pairs).items():
+        subjects[number].partition_formats = sorted(found, key=str)
+
+
+def _add_indexes(subjects: list[Subject], indexes: pa.Table) -> None:
+    by_name = {subject.name: subject for subject in subjects}
+    for index in sorted(map(Index._make, rows(indexes, *Index._fields)), key=str):
+        for table in (index.table, index.index_table):
+            if subject := by_name.get(f"{index.database}.{table}"):
+                subject.indexes = [*subject.indexes, index]
+
+
+def _add_usage(subjects: list[Subject], usage: pa.Table) -> None:
+    outside = usage.filter(pc.equal(usage["origin"], "outside"))
+    outside = outside.sort_by(
+        [("count", "descending"), *((name, "ascending") for name in ("user", "engine", "access"))]
+    )
+    uses = (
+        (number, f"{user} ({engine}): {count:,} {access}{'s' * (count != 1)}, the last at {last}")
+        for number, user, engine, access, count, last in rows(
+            outside, "table_id", "user", "engine", "access", "count", "last"
+        )
+    )
+    for number, found in grouped(uses).items():
+        subjects[number].outside_uses = found
