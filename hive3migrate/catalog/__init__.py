@@ -15,7 +15,7 @@ from hive3migrate.common.progress import Progress, silent
 __all__ = ["read_catalog"]
 
 _URL = re.compile(r"jdbc:|[a-z][\w+.-]*://", re.I)
-_HIVESERVER_URL = re.compile(r"(?:jdbc:)?hive2?:", re.I)
+_HIVESERVER_URL = re.compile(r"jdbc:hive2?:|hive2?://", re.I)
 # It may hold a password, so it is not repeated in a message as a file's name would be.
 _URL_WITHOUT_SCHEME = re.compile(r":.*@|://|password=|^[\w.-]+:\d+(?:/|$)", re.I)
 

@@ -50,7 +50,7 @@ def assemble(found: Tables, *, source: Source, databases: Sequence[str] = (), de
         raise UserError(f"{source.name} has no tables in {place}. Check that it is the metastore that you meant.")
 
     columns = dbs.select(["NAME", "DB_LOCATION_URI", "DB_MANAGED_LOCATION_URI", "OWNER_NAME"]).columns
-    return Catalog(
+    catalog = Catalog(
         source=source,
         hive_version=version,
         databases=pa.table([_blank_to_null(column) for column in columns], schema=model.DATABASES),
@@ -63,6 +63,8 @@ def assemble(found: Tables, *, source: Source, databases: Sequence[str] = (), de
         coverage=coverage,
         gaps=tuple(gaps),
     )
+    pa.default_memory_pool().release_unused()
+    return catalog
 
 
 def _check(found: Tables, source: Source) -> None:
@@ -187,6 +189,7 @@ def _partitions(tbls: pa.Table, found: Tables) -> pa.Table:
     input_format = sds["INPUT_FORMAT"].combine_chunks().take(rows)
     locations = sds["LOCATION"]
     del sds
+    pa.default_memory_pool().release_unused()
     # Locations are the bulk of a large metastore, and may pass the 2 GB that one array of plain strings holds.
     locations = locations.cast(pa.large_string()).combine_chunks()
     step = 100_000

@@ -115,9 +115,8 @@ def _read(statements: Statements) -> tuple[dict[str, _Database], bool]:
             columns = database.columns_of(table, insert["columns"])
             text = statements.take_inserts(insert[0])
             if columns:
-                text = dump_rows.inserts_as_csv(text, insert[0])
                 database.rows[table].append(
-                    dump_rows.read_inserts(table, columns, text, escaped=statements.backslashes)
+                    dump_rows.read_inserts(table, columns, text, insert[0], escaped=statements.backslashes)
                 )
         elif copy := statements.match(_COPY):
             database, table = target(copy)

@@ -1,12 +1,14 @@
 """Turns the rows of a dump's INSERT and COPY statements into Arrow, with no Python work for each row."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from hive3migrate.catalog import raw
+from hive3migrate.common.columns import flat
 
 _Types = Mapping[str, pa.DataType]
 
@@ -24,20 +26,58 @@ _ESCAPES = {
     b'\\"': b'"',
     _BACKSLASH: b"\\",
 }
+_ESCAPED_QUOTE_OR_BACKSLASH = re.compile(rb"\\[\\']")
+_TIGHT_ROW = re.compile(rb"\s\(((?:[\w,-]++|(?<=_binary) |'[^']*+')++)\)")
 _LITERAL_PREFIXES = (b"_binary", b"b", b"B", b"E")
 _BLANKS = b" \t\r\n"
 
 
 def plain_quotes(sql: bytes) -> bytes:
     """Rewrite SQL that has backslash escapes so that a place is in a string if an odd number of quotes precede it."""
-    return sql.replace(b"\\\\", _BACKSLASH).replace(b"\\'", b"''") if b"\\" in sql else sql
+    if b"\\" not in sql or not _ESCAPED_QUOTE_OR_BACKSLASH.search(sql):
+        return sql
+    return sql.replace(b"\\\\", _BACKSLASH).replace(b"\\'", b"''")
 
 
-def inserts_as_csv(statements: bytes, header: bytes) -> bytes:
-    """Make CSV, quoted with `'`, of whole INSERT statements that all start with `header` and have plain quotes.
+def read_inserts(table: str, columns: Sequence[str], statements: bytes, header: bytes, *, escaped: bool) -> pa.Table:
+    """Read whole INSERT statements that all start with `header` and have plain quotes."""
 
-    The strings are set aside while the punctuation between them is rewritten, so nothing in them is mistaken for it.
+    def parse(text: bytes | pa.Buffer) -> pa.Table:
+        options = csv.ParseOptions(quote_char="'", newlines_in_values=True)
+        return _read(table, columns, text, options, _types(table, columns), ["NULL", "null"])
+
+    rows = _read_tight(table, statements, header, parse)
+    if rows is None:
+        rows = parse(_as_csv(statements, header))
+    return raw.conform(table, _unescaped(rows) if escaped and b"\\" in statements else rows)
+
+
+def _read_tight(
+    table: str, statements: bytes, header: bytes, parse: Callable[[pa.Buffer], pa.Table]
+) -> pa.Table | None:
+    """mysqldump's rows are CSV but for the brackets between them. It is far quicker to rewrite those in strings too.
+
+    None if the rows are written otherwise, or if a string was touched.
     """
+    first = _TIGHT_ROW.match(statements, len(header))
+    if not first or not statements.endswith(b");"):
+        return None
+    text, blank = statements, statements[len(header) : len(header) + 1]
+    for between_rows in (b"),\n(" if blank == b"\n" else b"),(", b");\n%s%s(" % (header, blank)):
+        text = text.replace(between_rows, b"\r" * len(between_rows))
+    try:
+        rows = parse(pa.py_buffer(text)[first.start(1) : len(text) - 2])
+    except raw.Unusable:
+        return None
+    for name in rows.column_names:
+        held = _bytes_held(flat(rows[name]))
+        if b"\r" in held or (b"'" in held and raw.COLUMNS[table][name] != raw.FLAG):
+            return None
+    return rows
+
+
+def _as_csv(statements: bytes, header: bytes) -> bytes:
+    """The strings are set aside while the punctuation between them is rewritten, so nothing in them is taken for it."""
     pieces = statements.split(b"'")
     outside = b"'".join(pieces[0::2]).replace(header, b"").translate(None, _BLANKS)
     outside = outside.replace(b"ONCONFLICTDONOTHING", b"")
@@ -48,13 +88,6 @@ def inserts_as_csv(statements: bytes, header: bytes) -> bytes:
     outside = outside.replace(b"),(", b"\n\n\n").translate(bytes.maketrans(b"();", b"\n\n\n"))
     pieces[0::2] = outside.split(b"'")
     return b"'".join(pieces)
-
-
-def read_inserts(table: str, columns: Sequence[str], text: bytes, *, escaped: bool) -> pa.Table:
-    """Read what `inserts_as_csv` made."""
-    options = csv.ParseOptions(quote_char="'", newlines_in_values=True)
-    rows = _read(table, columns, text, options, _types(table, columns), ["NULL", "null"])
-    return raw.conform(table, _unescaped(rows) if escaped and b"\\" in text else rows)
 
 
 def read_copy(table: str, columns: Sequence[str], text: bytes) -> pa.Table:
@@ -69,12 +102,18 @@ def read_tabbed(table: str, columns: Sequence[str], text: bytes, types: _Types, 
 
 def _types(table: str, columns: Sequence[str]) -> _Types:
     """Text stays bytes until its escapes are undone."""
-    wanted = raw.COLUMNS[table].items()
-    return {name: kind if pa.types.is_integer(kind) else pa.binary() for name, kind in wanted if name in columns}
+    repeated = pa.dictionary(pa.int32(), pa.binary())
+    as_bytes = {raw.TEXT: pa.binary(), raw.REPEATED: repeated, raw.FLAG: repeated}
+    return {name: as_bytes.get(kind, kind) for name, kind in raw.COLUMNS[table].items() if name in columns}
 
 
 def _read(
-    table: str, columns: Sequence[str], text: bytes, options: csv.ParseOptions, types: _Types, nulls: list[str]
+    table: str,
+    columns: Sequence[str],
+    text: bytes | pa.Buffer,
+    options: csv.ParseOptions,
+    types: _Types,
+    nulls: list[str],
 ) -> pa.Table:
     try:
         return csv.read_csv(
@@ -95,15 +134,22 @@ def _read(
 
 
 def _unescaped(rows: pa.Table) -> pa.Table:
-    return pa.table([_unescaped_values(column.combine_chunks()) for column in rows.columns], rows.column_names)
+    return pa.table([_unescaped_values(flat(column)) for column in rows.columns], rows.column_names)
 
 
 def _unescaped_values(values: pa.Array) -> pa.Array:
-    if values.type != pa.binary():
+    held = _bytes_held(values)
+    if b"\\" not in held:
         return values
-    held = bytes(values.buffers()[2] or b"")
-    if b"\\" in held:
-        for escape, meaning in _ESCAPES.items():
-            if escape in held:
-                values = pc.replace_substring(values, escape, meaning)
+    if pa.types.is_dictionary(values.type):
+        return pa.DictionaryArray.from_arrays(values.indices, _unescaped_values(values.dictionary))
+    for escape, meaning in _ESCAPES.items():
+        if escape in held:
+            values = pc.replace_substring(values, escape, meaning)
     return values
+
+
+def _bytes_held(values: pa.Array) -> bytes:
+    """All the text of a column that was just read, in one piece."""
+    values = values.dictionary if pa.types.is_dictionary(values.type) else values
+    return bytes(values.buffers()[2] or b"") if values.type == pa.binary() else b""

@@ -12,12 +12,11 @@ from hive3migrate.common.inputs import content_size, open_bytes
 from hive3migrate.common.progress import Progress
 
 BLOCK_SIZE = 2**20
-STATEMENT_LIMIT = 128 * 2**20
+STATEMENT_LIMIT = 64 * 2**20
 
 _HEAD_SIZE = 16_384
 _LOOKAHEAD = 4096
 _BLANKS = re.compile(rb"[\s;]*+")
-_SEMICOLON = re.compile(rb";")
 _LINE = re.compile(rb"(?:--|#|\\)[^\n]*+|[^;\n]++")
 _CREATE_TABLE = re.compile(rb"CREATE\s+(?:UNLOGGED\s+)?TABLE\s", re.I)
 _DECLARES_LATIN1 = re.compile(rb"^(?:/\*!40101 )?SET (?:NAMES latin1|client_encoding = 'LATIN1')", re.M)
@@ -69,8 +68,8 @@ class Statements:
         """The INSERT that starts here, and those at hand after it with the same header: some dumps have one a row."""
         end = self._statement_end()
         if self._text[end : end + _LOOKAHEAD].lstrip().startswith(header):
-            last_of_run = re.compile(rb";(?!\s*+%s)" % re.escape(header))
-            end = self._unquoted(last_of_run, end) or self._last_semicolon(end)
+            goes_on = re.compile(rb"\s*+%s" % re.escape(header))
+            end = self._semicolon(end, unless=goes_on) or self._last_semicolon(end)
         return self._take(end)
 
     def take_copy(self, header: bytes) -> Iterator[bytes]:
@@ -94,17 +93,20 @@ class Statements:
         return taken
 
     def _statement_end(self) -> int:
-        while not (end := self._unquoted(_SEMICOLON, self._at)):
+        while not (end := self._semicolon(self._at)):
             if not self._read_more():
                 raise Unusable("it is cut off in the middle of a statement")
         return end
 
-    def _unquoted(self, pattern: re.Pattern[bytes], start: int) -> int | None:
-        """Where the first match outside any string ends. `start` is outside one."""
-        while found := pattern.search(self._text, start):
-            if self._text.count(b"'", start, found.start()) % 2 == 0:
-                return found.end()
-            start = self._text.find(b"'", found.start()) + 1
+    def _semicolon(self, start: int, unless: re.Pattern[bytes] | None = None) -> int | None:
+        """The place after the first one outside any string that `unless` does not follow. `start` is outside one."""
+        end = start
+        while end := self._text.find(b";", end) + 1:
+            if unless and unless.match(self._text, end):
+                continue
+            if self._text.count(b"'", start, end) % 2 == 0:
+                return end
+            start = end = self._text.find(b"'", end) + 1
             if not start:
                 break
         return None

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hive3migrate.common.columns import per_value
+
 NUMBER = pa.int64()
 TEXT = pa.string()
 REPEATED = pa.dictionary(pa.int32(), TEXT)
@@ -84,8 +86,8 @@ OPTIONAL_TABLES = frozenset(
 """Tables that some metastores lack. Without any other, a table's class could come out wrong."""
 
 # BIT in MySQL (a raw byte, a literal or hex), boolean in PostgreSQL, NUMBER(1) in Oracle, and their exports.
-_TRUE = ["\x01", "1", "0x01", "0x1", "b'1'", "t", "true", "y", "yes"]
-_FALSE = ["\x00", "0", "0x00", "0x0", "b'0'", "f", "false", "n", "no", "", " "]
+_TRUE = ["\x01", "1", "0x01", "0x1", "b'1'", "_binary '\x01'", "t", "true", "y", "yes"]
+_FALSE = ["\x00", "0", "0x00", "0x0", "b'0'", "_binary '\x00'", "f", "false", "n", "no", "", " "]
 
 
 class Unusable(Exception):
@@ -124,8 +126,11 @@ def _convert(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     if kind == REPEATED:
         return pc.dictionary_encode(values).cast(kind)
     if kind == FLAG:
-        words = pc.ascii_lower(values.cast(TEXT)).fill_null("")
-        if pc.index_in(words, pa.array(_TRUE + _FALSE)).null_count:
-            raise pa.ArrowInvalid
-        return pc.is_in(words, pa.array(_TRUE))
+        return pa.chunked_array([per_value(values.cast(TEXT), _truth, FLAG)])
     return values.cast(kind)
+
+
+def _truth(word: str) -> bool:
+    if word.lower() not in _TRUE + _FALSE:
+        raise pa.ArrowInvalid
+    return word.lower() in _TRUE

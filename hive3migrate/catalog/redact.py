@@ -33,6 +33,7 @@ _IN_LOCATION: _Rules = [
 ]
 _IN_URL: _Rules = [
     (rf"(?i)([?&;](?:amp;)?(?:[\w.-]*{_NAME}|sig|[\w-]*signature)=)(?:\{{[^}}]*\}}|[^&;\s'\"]+)", rf"\1{MASK}"),
+    (rf"(?i)(jdbc:[^\s'\"]*?[,:/]{_NAME}=)[^&;,\s'\"]+", rf"\1{MASK}"),
     (r"(?i)(jdbc:oracle:\w+:[^/@\s]+/)(?:\"[^\"]*\"|[^@\s]+)@", rf"\1{MASK}@"),
     *_IN_LOCATION,
 ]
@@ -90,6 +91,11 @@ def redact_text(text: str) -> str:
 
 def redact_sql(sql: str) -> str:
     return _one(sql, _IN_SQL)
+
+
+def redact_statements(texts: Sequence[str]) -> list[str]:
+    """For showing: what comes back may no longer parse. Give many at once, since each call compiles the patterns."""
+    return list(_apply(_apply(pa.array(texts, pa.string()), _IN_SQL), _IN_TEXT).to_pylist())
 
 
 def redact_location(location: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.lab import install, mariadb, processes
-from tests.lab.postgres import free_port
+from tests.lab.ports import free_port
 
 
 class MariaDb:
