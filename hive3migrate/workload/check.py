@@ -1,6 +1,7 @@
 """Checks jobs and views against a target and the tables of a plan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
@@ -32,11 +33,10 @@ def check_paths(
     """Check files and folders. With no tables, only the rules that need no plan can fire."""
     ledger, planned = Ledger(target), Planned(tables)
     files = _Files([Path(path) for path in paths], ledger)
-    sites = {
-        path.absolute(): _check_site(file, Session(target, Warehouse(planned)), ledger)
-        for path, kind in files.kinds.items()
-        if kind == "site" and (file := files.read(path))
-    }
+    sites = {}
+    for path in (path for path, kind in files.kinds.items() if kind == "site"):
+        with files.opening(path):
+            sites[path.absolute()] = _check_site(read_source(path), Session(target, Warehouse(planned)), ledger)
     # Shell scripts come first, since they give the files that they run a database, settings and variables.
     jobs = [path for wanted in ("shell", "hiveql") for path, kind in files.kinds.items() if kind == wanted]
     for done, path in enumerate(jobs):
@@ -68,7 +68,7 @@ def check_view(name: str, text: str, target: Target, tables: Mapping[str, TableI
 def _check_site(file: SourceFile, session: Session, ledger: Ledger) -> dict[str, str]:
     properties = read_properties(file)
     for name, value, shown, start in properties:
-        for sighting in see_setting(name, value, 0, session, by_set=False):
+        for sighting in see_setting(name, value, 0, session, checked=False):
             ledger.judge(sighting, Place(file, shown, start))
     return {each.name: each.value for each in properties}
 
@@ -91,15 +91,22 @@ class _Files:
             if kind == "hiveql":
                 self._by_name.setdefault(path.name, []).append(path)
 
-    def read(self, path: Path) -> SourceFile | None:
+    @contextmanager
+    def opening(self, path: Path) -> Iterator[None]:
+        """A file that cannot be read stops the check if the user named it, and is listed if a folder holds it."""
         try:
-            file = read_source(path)
+            yield
         except UserError as error:
             if path in self._named:
                 raise
             self._ledger.skipped[Unread(str(path), None, str(error))] = None
-            return None
-        self.opened.add(path)
+        else:
+            self.opened.add(path)
+
+    def read(self, path: Path) -> SourceFile | None:
+        file = None
+        with self.opening(path):
+            file = read_source(path)
         return file
 
     def named_in(self, name: str, script: SourceFile) -> SourceFile | None:

@@ -1,12 +1,14 @@
 """Tells the shell commands that run Hive or the HDFS shell, and what they are given."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hive3migrate.workload.excerpt import Excerpt
-from hive3migrate.workload.shell import Command
+from hive3migrate.workload.shell import Command, commands_in, joined
 
-_WRAPPERS = ("sudo", "nohup", "exec", "env", "timeout", "nice", "command", "eval", "runuser", "xargs")
+_WRAPPERS = ("sudo", "nohup", "exec", "env", "timeout", "nice", "command", "runuser", "xargs")
+_SHELLS = ("su", "runuser", "sh", "bash", "ksh")
 _PROGRAMS = ("hive", "beeline", "hdfs", "hadoop")
 # A variable that was set elsewhere, such as $HIVE or ${BEELINE_CMD}, is judged by its name.
 _NAMED_VARIABLE = re.compile(r"\$\{(hive|beeline|hdfs|hadoop)(?:_?(?:bin|cmd|cli|command|exec))?\}", re.IGNORECASE)
@@ -16,7 +18,8 @@ _VARIABLE_OPTIONS = ("-hivevar", "-define", "-d")
 
 @dataclass
 class HiveCall:
-    old_client: bool
+    client: str
+    """hive, beeline, or empty where a variable may name either."""
     texts: list[Excerpt] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     first_files: list[str] = field(default_factory=list)
@@ -24,6 +27,26 @@ class HiveCall:
     """Each as key=value."""
     variables: dict[str, str] = field(default_factory=dict)
     database: str = "default"
+
+
+def unwrapped(commands: Iterable[Command], depth: int = 3) -> Iterator[Command]:
+    """The commands, with those that they hand to another shell in their place."""
+    for command in commands:
+        string = _handed_on(command) if depth else None
+        yield from unwrapped(commands_in(string), depth - 1) if string else [command]
+
+
+def _handed_on(command: Command) -> Excerpt | None:
+    names = [word.text.rpartition("/")[2] for word in command.words[:12]]
+    if names[0] == "eval":
+        return joined(command.words[1:])
+    if names[0] == "ssh":
+        starts = (n for n, word in enumerate(command.words) if " " in word.text or word.text in _PROGRAMS)
+        start = next((n for n in starts if names[n - 1 : n] not in (["-l"], ["-o"])), None)
+        return joined(command.words[start:]) if start else command.input
+    if names[0] in (*_SHELLS, *_WRAPPERS) and "-c" in names[:-1] and any(name in _SHELLS for name in names):
+        return command.words[names.index("-c") + 1]
+    return None
 
 
 def program(command: Command) -> tuple[str, list[Excerpt]]:
@@ -40,8 +63,7 @@ def program(command: Command) -> tuple[str, list[Excerpt]]:
 
 def hive_call(name: str, words: list[Excerpt], command: Command) -> HiveCall | None:
     """None for `hive --service metastore` and the like."""
-    # The old client takes no URL, so whatever has one is Beeline, and a variable may name either.
-    call = HiveCall(name == "hive" and "{" not in words[0].text.rpartition("/")[2])
+    call = HiveCall("" if name == "hive" and "{" in words[0].text.rpartition("/")[2] else name)
     rest = iter(words[1:])
     for word in rest:
         option, equals, _ = word.text.replace("--", "-", 1).partition("=")
@@ -70,9 +92,9 @@ def _take_option(call: HiveCall, option: str, value: Excerpt) -> None:
         case "-database":
             call.database = value.text.lower()
         case "-service":
-            call.old_client = value.text == "cli"
+            call.client = "hive" if value.text == "cli" else "beeline"
         case "-u":
-            call.old_client = False
+            call.client = "beeline"  # The old client takes no URL.
             _take_url(call, value)
         case _ if option in _VARIABLE_OPTIONS:
             _take_variable(call, value.text)

@@ -23,8 +23,6 @@ _RESERVED_FUNCTIONS = words("""IF ARRAY MAP BIGINT BINARY BOOLEAN CURRENT_DATE C
 _UNITS = words("YEAR MONTH WEEK DAY HOUR MINUTE SECOND YEARS MONTHS WEEKS DAYS HOURS MINUTES SECONDS")
 _NUMERIC_TYPES = words("TINYINT SMALLINT INT INTEGER BIGINT FLOAT DOUBLE REAL DECIMAL DEC NUMERIC")
 _RESULTS = dict.fromkeys(_NUMERIC_TYPES | words("UNIX_TIMESTAMP TO_UNIX_TIMESTAMP ROUND CEIL ABS"), "number") | {
-    "FROM_UTC_TIMESTAMP": "timestamp",
-    "TO_UTC_TIMESTAMP": "timestamp",
     "CURRENT_TIMESTAMP": "timestamp",
 }
 _AGGREGATES = words("COUNT SUM MIN MAX AVG COLLECT_SET COLLECT_LIST PERCENTILE PERCENTILE_APPROX STDDEV VARIANCE")
@@ -39,6 +37,10 @@ class Value(NamedTuple):
     column: str | None = None
     to_epoch: Token | None = None
     """The call, if the expression is a time turned into seconds, give or take a number."""
+    from_epoch: Token | None = None
+    """The call or cast, if the expression is a number turned into a time."""
+    in_utc: bool = False
+    """It is a time that the job itself has turned into UTC."""
 
 
 class Cast(NamedTuple):
@@ -62,6 +64,8 @@ class Expressions:
     zone_calls: dict[Token, None] = field(default_factory=dict)
     """Calls whose result depends on the time zone."""
     casts: list[Cast] = field(default_factory=list)
+    zone_named: set[Token] = field(default_factory=set)
+    """Casts that the job converts from or to UTC, and so expects to work in UTC."""
     aggregates: bool = False
 
     def read(self) -> Value:
@@ -248,7 +252,11 @@ class Expressions:
                 cursor.string()
             cursor.expect(")")
             self.casts.append(Cast(token, value, to))
-            return Value(to, to_epoch=value.to_epoch if to == "number" else None)
+            if value.in_utc:
+                self.zone_named.add(token)
+            if to == "number":
+                return Value(to, to_epoch=value.to_epoch)
+            return Value(to, from_epoch=value.from_epoch or token, in_utc=value.in_utc)
         if token.key == "EXTRACT" and cursor.peek(3).key == "FROM":
             for _ in range(4):
                 cursor.advance()
@@ -268,15 +276,24 @@ class Expressions:
         if cursor.take("OVER"):
             self.aggregates = True
             self.read_window()
-        if function.key in ("UNIX_TIMESTAMP", "TO_UNIX_TIMESTAMP") and arguments:
-            self.zone_calls[function] = None
-            return Value("number", to_epoch=function)
-        if function.key == "FROM_UNIXTIME" and arguments:
-            # Text to seconds and back to text is the usual way to change a date's format, and the zone cancels out.
-            if arguments[0].to_epoch:
-                self.zone_calls.pop(arguments[0].to_epoch, None)
-            else:
+        return self._result(function, arguments[0]) if arguments else Value(_RESULTS.get(function.key))
+
+    def _result(self, function: Token, first: Value) -> Value:
+        match function.key:
+            case "UNIX_TIMESTAMP" | "TO_UNIX_TIMESTAMP":
+                if not first.in_utc:
+                    self.zone_calls[function] = None
+                return Value("number", to_epoch=function)
+            case "FROM_UNIXTIME" if first.to_epoch:
+                # Text to seconds and back is the usual way to change a date's format, and the zone cancels out.
+                self.zone_calls.pop(first.to_epoch, None)
+            case "FROM_UNIXTIME":
                 self.zone_calls[function] = None
-        if function.key in ("FROM_UTC_TIMESTAMP", "TO_UTC_TIMESTAMP") and arguments:
-            self.casts.append(Cast(function, arguments[0], "timestamp"))
+                return Value(from_epoch=function)
+            case "FROM_UTC_TIMESTAMP" | "TO_UTC_TIMESTAMP":
+                self.casts.append(Cast(function, first, "timestamp"))
+                if first.from_epoch and function.key == "FROM_UTC_TIMESTAMP":
+                    self.zone_calls.pop(first.from_epoch, None)
+                    self.zone_named.add(first.from_epoch)
+                return Value("timestamp", in_utc=function.key == "TO_UTC_TIMESTAMP")
         return Value(_RESULTS.get(function.key))

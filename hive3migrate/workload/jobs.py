@@ -46,10 +46,13 @@ class Job:
 
     def check_shell(self, file: SourceFile) -> None:
         try:
-            commands = shell.read_commands(file.text)
+            commands, open_quote = shell.read_commands(file.text)
+            commands = list(clients.unwrapped(commands))
         except NotUnderstoodError as error:
             self.ledger.skipped[Unread(file.path, None, f"{file.path} is {error}.")] = None
             return
+        if open_quote is not None:
+            self.ledger.note_not_understood(file, open_quote, "a quote that the shell script does not close")
         for command in commands:
             name, words = clients.program(command)
             if name in ("hive", "beeline"):
@@ -76,10 +79,11 @@ class Job:
         # The command's own words are never shown, since a password may be among them.
         shown = "hive -e ..." if call.texts else "hive -f ..." if call.files else "hive"
         place = Place(file, Excerpt([Piece(shown, start, verbatim=False)]), start)
-        if call.old_client:
+        if call.client == "hive":
             self.ledger.judge(Sighting("hive command"), place)
+        by_beeline = call.client == "beeline" or self.target.has("hive_is_beeline")
         for setting in call.settings:
-            self._set(Place(file, setting, start), 0, session, by_set=False)
+            self._set(Place(file, setting, start), 0, session, checked=by_beeline)
         for name in (*call.first_files, *call.files):
             self._run_file(name, place, session)
         for text in call.texts:
@@ -111,8 +115,7 @@ class Job:
             try:
                 self._statement(script._replace(excerpt=session.filled(excerpt, self._allowance)), key, session)
             except NotUnderstoodError as error:
-                line = script.file.line_and_column(key[1])[0]
-                self.ledger.not_understood[key] = Unread(key[0], line, str(error))
+                self.ledger.note_not_understood(script.file, key[1], str(error))
                 # A quote that was left open swallows the statements after it. Go on from the first of them.
                 if cut := _LINE_OF_STATEMENT.search(text, start, position):
                     position = cut.end() if self._allowance.grants(position - cut.end(), 0) else position
@@ -139,24 +142,21 @@ class Job:
         verb, *arguments = place.excerpt.text.split(maxsplit=1)
         match verb.lower():
             case "set":
-                self._set(place, len(verb), session, by_set=True)
+                self._set(place, len(verb), session, checked=True)
             case "reset":
-                session.settings = {
-                    key: value
-                    for key, value in session.settings.items()
-                    if arguments and key not in arguments[0].split()
-                }
+                for key in arguments[0].split() if arguments else list(session.settings):
+                    session.settings.pop(key, None)
             case "source" | "!run" if arguments:
                 self._run_file(arguments[0].strip(), place, session)
             case "dfs" | "!sh" | "!hdfs" | "!hadoop" | "!":
                 self._file_command(place, session)
 
-    def _set(self, place: Place, start: int, session: Session, *, by_set: bool) -> None:
+    def _set(self, place: Place, start: int, session: Session, *, checked: bool) -> None:
         if not (found := _PAIR.fullmatch(place.excerpt.text, start)):
             return
         namespace, key, value = found[1], found[2], found[3].strip()
         if namespace in (None, "hiveconf:"):
-            self._judge(see_setting(key, value, found.start(2), session, by_set=by_set), place)
+            self._judge(see_setting(key, value, found.start(2), session, checked=checked), place)
             session.settings[key] = value
         elif namespace in ("hivevar:", "system:"):
             session.variables[f"{namespace}{key}".removeprefix("hivevar:")] = value

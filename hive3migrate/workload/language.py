@@ -1,13 +1,17 @@
 """Sees what the new version changes in a statement, whatever the plan does with its tables."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
+from hive3migrate.rules.conditions import Facts
 from hive3migrate.workload import vocabulary
 from hive3migrate.workload.expressions import family
 from hive3migrate.workload.session import Session
 from hive3migrate.workload.sightings import Change, Sighting
 from hive3migrate.workload.statements import Statement
 from hive3migrate.workload.tokens import VARIABLE
+
+_ALIKE = 0.92
 
 
 def see_language(statement: Statement, session: Session) -> Iterator[Sighting]:
@@ -47,12 +51,17 @@ def _see_casts(statement: Statement, session: Session) -> Iterator[Sighting]:
             }
         if (families, to) in (({"number"}, "timestamp"), ({"timestamp"}, "number"), ({"date"}, "number")):
             written = token.key == "CAST"
-            facts = {"refused": strict and written, "of_date": families == {"date"}, "written_cast": written}
+            facts = {
+                "refused": strict and written,
+                "of_date": families == {"date"},
+                "written_cast": written,
+                "zone_named": token in query.expressions.zone_named,
+            }
             yield Sighting("cast", facts, {"function": token.value}, position=token.start)
 
 
-def see_setting(key: str, value: str, position: int, session: Session, *, by_set: bool) -> Iterator[Sighting]:
-    """`position` is that of the key."""
+def see_setting(key: str, value: str, position: int, session: Session, *, checked: bool) -> Iterator[Sighting]:
+    """`position` is that of the key, and `checked` says that Hive checks its name."""
     if key == "hive.execution.engine":
         yield Sighting("engine", {"engine": value.strip().lower()}, position=position)
     if not key.startswith("hive.") or "{" in key or (known := _known(key, session)) == "now":
@@ -64,7 +73,11 @@ def see_setting(key: str, value: str, position: int, session: Session, *, by_set
         change = Change(key, nearest) if certain else None
     elif successor := vocabulary.successor(nearest or key, session.target.text("settings_of")):
         advice = f" The nearest real setting is {successor}, which takes other values or does not mean quite the same."
-    facts = {"known": known, "refusable": by_set and session.flag("hive.conf.validation", default=True)}
+    facts: Facts = {
+        "known": known,
+        "misspelt": nearest is not None and SequenceMatcher(None, key[:200], nearest).ratio() > _ALIKE,
+        "refusable": checked and session.flag("hive.conf.validation", default=True),
+    }
     yield Sighting("setting", facts, {"key": key[:200], "nearest": advice}, position=position, change=change)
 
 

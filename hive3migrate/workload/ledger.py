@@ -8,6 +8,7 @@ from hive3migrate.rules.targets import Target
 from hive3migrate.workload.model import CheckResult, Edit, JobFinding, Unread
 from hive3migrate.workload.rules import matches
 from hive3migrate.workload.sightings import Place, Sighting
+from hive3migrate.workload.sources import SourceFile
 
 _SHOWN_CHARACTERS = 200
 _SETTING = re.compile(r"((?i:set)\s+)?([\w.:-]+)\s*=(.*)", re.DOTALL)
@@ -28,7 +29,7 @@ class Ledger:
     def __init__(self, target: Target, *, redacts: bool = True) -> None:
         self.statements: set[tuple[str, int]] = set()
         self.unresolved: dict[tuple[str, int], bool] = {}
-        self.not_understood: dict[tuple[str, int], Unread] = {}
+        self._not_understood: dict[tuple[str, int], Unread] = {}
         self.skipped: dict[Unread, None] = {}
         self._target_facts = target.facts
         self._redacts = redacts
@@ -64,6 +65,10 @@ class Ledger:
                 )
             self._edits.setdefault(key, set()).update(_edits(sighting, place))
 
+    def note_not_understood(self, file: SourceFile, offset: int, reason: str) -> None:
+        self.statements.add((file.path, offset))
+        self._not_understood[file.path, offset] = Unread(file.path, file.line_and_column(offset)[0], reason)
+
     def findings(self) -> tuple[JobFinding, ...]:
         found = [replace(each, edits=tuple(sorted(self._edits[key]))) for key, each in self._findings.items()]
         return tuple(sorted(found, key=lambda each: (each.path, each.line, each.severity, each.id)))
@@ -73,7 +78,7 @@ class Ledger:
             findings=self.findings(),
             files=files,
             statements=len(self.statements),
-            not_understood=tuple(unread for _, unread in sorted(self.not_understood.items())),
+            not_understood=tuple(unread for _, unread in sorted(self._not_understood.items())),
             skipped=tuple(self.skipped),
             unresolved=sum(self.unresolved.values()),
             silenced=len(self._silenced),

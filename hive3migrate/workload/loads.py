@@ -34,12 +34,12 @@ def _merge_facts(table: TableInfo | None, session: Session) -> dict[str, bool | 
         "on_tez": session.setting("hive.execution.engine") == "tez" or not session.target.has("mapreduce"),
         "merges_on_tez": session.flag("hive.merge.tezfiles"),
         "merges_on_mapreduce": "true" in asked,
-        "has_small_files": table and table.has_small_files,
+        "has_small_files": table.has_small_files if table else None,
     }
 
 
 def _see_dynamic_insert(insert: Insert, query: Query, table: TableInfo | None, session: Session) -> Iterator[Sighting]:
-    written = insert.partition or {}
+    written = {column: value is not None for column, value in insert.partition.items()}
     if all(written.values()):
         return
     # Hive goes by the table's order of partition columns, and not by the statement's.

@@ -50,6 +50,8 @@ def see_path(
     for table in tables:
         if creates and table.name == own:
             continue
+        if use == "remove":
+            warehouse.trimmed.add(table.name)
         if use == "write":
             warehouse.dropped_partitions.pop(table.name, None)
         # Hive passes over names such as _SUCCESS.

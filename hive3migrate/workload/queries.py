@@ -11,12 +11,14 @@ _AFTER_SET_OPERATOR = QUERY_STARTS | words("ALL DISTINCT (")
 _ROW_FORMAT = words("""ROW FORMAT DELIMITED FIELDS TERMINATED BY ESCAPED COLLECTION ITEMS KEYS LINES NULL DEFINED SERDE
     RECORDREADER RECORDWRITER STORED INPUTFORMAT OUTPUTFORMAT INPUTDRIVER OUTPUTDRIVER""")
 
+Partition = dict[str, str | None]
+"""Each column of a PARTITION clause, with its value. A dynamic column has None, and a range keeps its operator."""
+
 
 class Insert(NamedTuple):
     name: Name
     overwrites: bool
-    partition: dict[str, bool] | None
-    """Each column of the PARTITION clause, and whether it is given a value."""
+    partition: Partition
 
 
 class Query:
@@ -52,16 +54,18 @@ class Query:
                 self.shuffles |= cursor.take_any("ALL", "DISTINCT") != "ALL"
                 self._select(outermost)
 
-    def read_partition(self) -> dict[str, bool]:
+    def read_partition(self) -> Partition:
         """The brackets after PARTITION."""
-        columns = {}
-        for _ in self.cursor.each_in_brackets():
-            name = self.cursor.name()
-            valued = self.cursor.take_any("=", "==", "<", "<=", ">", ">=", "<>", "!=") is not None
-            if valued:
+        cursor = self.cursor
+        columns: Partition = {}
+        for _ in cursor.each_in_brackets():
+            name = cursor.name()
+            if operator := cursor.take_any("=", "==", "<", "<=", ">", ">=", "<>", "!="):
+                value = cursor.token.value
                 self.expressions.read()
-            # A variable alone may hold a value too.
-            columns[name.value] = valued or name.is_variable
+                columns[name.value] = value if operator in ("=", "==") else operator + value
+            else:  # A variable alone may hold a value too.
+                columns[name.value] = "" if name.is_variable else None
         return columns
 
     def read_names(self) -> None:
@@ -180,7 +184,7 @@ class Query:
             return
         cursor.take("TABLE")
         name = cursor.table()
-        self.inserts.append(Insert(name, overwrites, self.read_partition() if cursor.take("PARTITION") else None))
+        self.inserts.append(Insert(name, overwrites, self.read_partition() if cursor.take("PARTITION") else {}))
         cursor.take("IF", "NOT", "EXISTS")
         if cursor.at("(") and cursor.peek().key not in ("(", *QUERY_STARTS):
             self.read_names()

@@ -1,7 +1,8 @@
 """Reads a shell script into its simple commands, with quotes removed and known variables filled in. Nothing is run."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from hive3migrate.workload.excerpt import Allowance, Excerpt, Piece
 from hive3migrate.workload.tokens import MAX_NESTING, NotUnderstoodError
@@ -14,11 +15,13 @@ _ASSIGNMENT = re.compile(r"(\w++)(\+?)=")
 _PARAMETER = re.compile(r"\$(?:([^\W\d]\w*+|[\d@*?#$!])|\{((?:[^{}\n]|\{[^{}\n]*+\})*+)\})", re.ASCII)
 _DEFAULT = re.compile(r"""(\w+):?[-=]["']?([^"'$`]*)["']?""")
 _ARITHMETIC = re.compile(r"\$?\(\((?:[^()\n]|\([^()\n]*+\))*+\)\)")
+_ESCAPED_STRING = re.compile(r"\$'(?:[^'\\]++|\\(?s:.))*+'")
 _PLAIN = {
     "bare": re.compile(r"""[^\s\ufeff;&|()<>'"`$\\]++"""),
     "quotes": re.compile(r'[^"`$\\]++'),
     "document": re.compile(r"[^`$\\]++"),
 }
+_STATEMENT = re.compile(r"\b(?:select|insert|create|alter|drop|truncate|load|from)\s", re.IGNORECASE)
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "time")
 _DECLARATIONS = ("export", "local", "readonly", "declare", "typeset")
 
@@ -50,17 +53,50 @@ def joined(words: list[Excerpt]) -> Excerpt:
     return Excerpt(spaced[1:])
 
 
-def read_commands(text: str) -> list[Command]:
-    """In the order in which they would run if every branch were taken."""
+def read_commands(text: str) -> tuple[list[Command], int | None]:
+    """The commands, as they would run if every branch were taken, and the offset of any quote that is left open."""
     reader = _Reader(text)
     reader.script()
-    return reader.commands
+    return reader.commands, reader.open_quote
+
+
+def commands_in(string: Excerpt) -> list[Command]:
+    """Those of a string that another shell reads, as after eval, ssh or su -c."""
+
+    def placed(word: Excerpt) -> Excerpt:
+        return _unquotable(
+            outer
+            for text, origin, verbatim, _ in word.pieces
+            for outer in (
+                string.cut(origin, origin + len(text)).pieces if verbatim else [Piece(text, string.origin(origin), False)]
+            )
+        )
+
+    return [
+        replace(
+            command,
+            start=string.origin(command.start),
+            words=[placed(word) for word in command.words],
+            input=command.input and placed(command.input),
+        )
+        for command in read_commands(string.text)[0]
+    ]
+
+
+def _unquotable(pieces: Iterable[Piece]) -> Excerpt:
+    return Excerpt(piece._replace(backtick=None) for piece in pieces)
+
+
+def _unescaped(text: str) -> str:
+    """The inside of $'...'."""
+    return re.sub(r"\\(.)", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), text)
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text, self.position, self.end = text, 0, len(text)
         self.commands: list[Command] = []
+        self.open_quote: int | None = None
         self._variables: dict[str, Excerpt] = {}
         self._allowance = Allowance()
         self._after_documents = 0
@@ -124,7 +160,9 @@ class _Reader:
             if found := _ASSIGNMENT.match(word.text):
                 before = self._variables.get(found[1], Excerpt([])).pieces if found[2] else []
                 if self._allowance.grants(0, len(before) // 10):
-                    self._variables[found[1]] = Excerpt([*before, *word.cut(found.end()).pieces])
+                    value = Excerpt([*before, *word.cut(found.end()).pieces])
+                    # A mere name or list may be used in a path too, where backticks would change its meaning.
+                    self._variables[found[1]] = value if _STATEMENT.search(value.text) else _unquotable(value.pieces)
             elif not declares:
                 break
             skipped += 1
@@ -154,7 +192,8 @@ class _Reader:
     def _document(self, delimiter: str) -> Excerpt:
         """Read a here-document at once. It is passed over when its command's line ends."""
         resume, limit = self.position, self.end
-        self._match(_REST_OF_LINE)
+        if self._after_documents <= self.position:
+            self._match(_REST_OF_LINE)
         start = min(max(self.position, self._after_documents), limit)
         name = re.sub(r"""['"\\]""", "", delimiter)
         found = re.compile(rf"^[ \t]*+{re.escape(name)}[ \t]*+(?=$|[)`])", re.MULTILINE).search(self.text, start, limit)
@@ -174,13 +213,15 @@ class _Reader:
 
     def _pieces(self, context: str) -> list[Piece]:
         """Read one bare word, the inside of double quotes, or a here-document."""
-        pieces = []
+        pieces, opened = [], self.position - 1
         while self.position < self.end:
             start, character = self.position, self.text[self.position]
             if self._match(_PLAIN[context]):
                 pieces.append(self._piece(start, self.position, "\\`"))
             elif character == "\\":
                 pieces += self._escaped(context)
+            elif context == "bare" and self._match(_ESCAPED_STRING):
+                pieces.append(Piece(_unescaped(self.text[start + 2 : self.position - 1]), start, verbatim=False))
             elif character == "$" or (character == "`" and (self._closers[-1] != "`" or context != "bare")):
                 pieces += self._expansion()
             elif character == '"':
@@ -192,8 +233,11 @@ class _Reader:
                 close = self.text.find("'", start + 1, self.end)
                 self.position = self.end if close < 0 else close + 1
                 pieces.append(self._piece(start + 1, self.end if close < 0 else close, "`"))
+                self.open_quote = start if close < 0 else self.open_quote
             else:
                 break
+        else:
+            self.open_quote = opened if context == "quotes" else self.open_quote
         return pieces
 
     def _escaped(self, context: str) -> list[Piece]:

@@ -3,20 +3,21 @@
 from dataclasses import dataclass, field
 
 from hive3migrate.workload.expressions import QUERY_STARTS, words
-from hive3migrate.workload.queries import Query
+from hive3migrate.workload.queries import Partition, Query
 from hive3migrate.workload.tokens import Cursor, Name, Token
 
 _EXPLAIN_OPTIONS = words("""EXTENDED FORMATTED DEPENDENCY LOGICAL AUTHORIZATION REWRITE REOPTIMIZATION VECTORIZATION
     ONLY SUMMARY OPERATOR EXPRESSION DETAIL CBO AST LOCKS""")
 _CONSTRAINTS = (("CONSTRAINT",), ("PRIMARY", "KEY"), ("FOREIGN", "KEY"), ("UNIQUE", "("), ("CHECK", "("))
+_AFTER_COLUMN = words(", ) COMMENT NOT DEFAULT REFERENCES") | {start[0] for start in _CONSTRAINTS}
 _OTHER_ALTERATIONS = words(
     "SET UNSET TOUCH ARCHIVE UNARCHIVE COMPACT CLUSTERED NOT SKEWED INTO UPDATE PARTITION REBUILD"
 )
 # Statements that no rule looks into, by their first word and the words that may follow it.
 _OBJECTS = words("FUNCTION MACRO ROLE RESOURCE TRIGGER POOL USER GROUP APPLICATION")
 _PLAIN = {
-    "SHOW": words("""DATABASES SCHEMAS TABLES VIEWS MATERIALIZED COLUMNS FUNCTIONS CREATE TABLE TBLPROPERTIES LOCKS
-        COMPACTIONS TRANSACTIONS CONF GRANT ROLE ROLES CURRENT PRINCIPALS RESOURCE"""),
+    "SHOW": words("""DATABASES SCHEMAS TABLES VIEWS MATERIALIZED FUNCTIONS CREATE TABLE LOCKS COMPACTIONS
+        TRANSACTIONS CONF GRANT ROLE ROLES CURRENT PRINCIPALS RESOURCE"""),
     "CREATE": _OBJECTS,
     "DROP": _OBJECTS,
     "ALTER": _OBJECTS,
@@ -43,6 +44,7 @@ class Statement:
     properties: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     partition_keys: tuple[str, ...] = ()
+    partitions: list[Partition] = field(default_factory=list)
     locations: list[Token] = field(default_factory=list)
     loads_from: Token | None = None
     removed_syntax: Token | None = None
@@ -140,15 +142,7 @@ def _columns(statement: Statement, cursor: Cursor) -> dict[str, str]:
             name = cursor.name().value
             typed = cursor.token.key not in (",", ")", "COMMENT")
             columns[name] = statement.query.expressions.read_type() if typed else ""
-            if cursor.token.key not in (
-                ",",
-                ")",
-                "COMMENT",
-                "NOT",
-                "DEFAULT",
-                *(start[0] for start in _CONSTRAINTS),
-                "REFERENCES",
-            ):
+            if cursor.token.key not in _AFTER_COLUMN:
                 raise cursor.surprise()
         while cursor.token.key not in (",", ")"):
             if cursor.at("("):
@@ -255,7 +249,8 @@ def _alter_parts(statement: Statement, cursor: Cursor) -> None:
         statement.kind = f"{verb.lower()} partition"
         statement.removed_syntax = cursor.token if cursor.at("IGNORE", "PROTECTION") else None
         cursor.take("IGNORE", "PROTECTION")
-        cursor.take("PURGE")
+        if cursor.take_any("PURGE", "FOR"):
+            cursor.rest()
     elif cursor.take_any("ENABLE", "DISABLE"):
         statement.removed_syntax = cursor.token if cursor.token.key in ("NO_DROP", "OFFLINE") else None
         cursor.rest()
@@ -272,7 +267,7 @@ def _partitions(statement: Statement, cursor: Cursor) -> bool:
         if cursor.token.is_variable:
             cursor.advance()
         else:
-            statement.query.read_partition()
+            statement.partitions.append(statement.query.read_partition())
         if cursor.take("LOCATION"):
             statement.locations.append(cursor.string())
         cursor.take(",")
@@ -346,13 +341,18 @@ def _describe(statement: Statement, cursor: Cursor) -> None:
     cursor.take_any("FORMATTED", "EXTENDED", "PRETTY")
     if not cursor.take_any("FUNCTION", "DATABASE", "SCHEMA"):
         statement.table = cursor.table()
+        _partitions(statement, cursor)
     cursor.rest()
 
 
-def _show_partitions(statement: Statement, cursor: Cursor) -> None:
-    cursor.expect("PARTITIONS")
+def _show_of_table(statement: Statement, cursor: Cursor) -> None:
+    if not (
+        cursor.take_any("PARTITIONS", "TBLPROPERTIES") or (cursor.take("COLUMNS") and cursor.take_any("IN", "FROM"))
+    ):
+        raise cursor.surprise()
     statement.table = cursor.table()
     _partitions(statement, cursor)
+    cursor.rest()
 
 
 def _export_or_import(statement: Statement, cursor: Cursor) -> None:
@@ -379,7 +379,7 @@ _READERS = {
     "MERGE": _change_rows,
     "DESCRIBE": _describe,
     "DESC": _describe,
-    "SHOW": _show_partitions,
+    "SHOW": _show_of_table,
     "EXPORT": _export_or_import,
     "IMPORT": _export_or_import,
 }

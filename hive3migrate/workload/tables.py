@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hive3migrate.workload.model import TableInfo
 from hive3migrate.workload.paths import see_path
+from hive3migrate.workload.queries import Partition
 from hive3migrate.workload.session import Session
 from hive3migrate.workload.sightings import Place, Sighting, table_sighting
 from hive3migrate.workload.statements import Statement
@@ -39,8 +40,6 @@ def see_tables(statement: Statement, place: Place, session: Session) -> Iterator
             yield table_sighting("rename", name, table)
         case "repair" if name in warehouse.dropped_partitions:
             yield table_sighting("repair after drop", name, table, place=warehouse.dropped_partitions.pop(name))
-        case "drop partition" if table and _leaves_files(table, session):
-            yield _leftover_sighting(Leftover(table, place))
         case "create table" if not (table and "IF NOT EXISTS" in statement.options):
             facts = _creation_facts(statement, session)
             yield table_sighting("create table", name, None, facts)
@@ -52,14 +51,23 @@ def see_tables(statement: Statement, place: Place, session: Session) -> Iterator
 
 def see_leftovers(warehouse: Warehouse) -> Iterator[Sighting]:
     """What a DROP comes to is known only when the job has ended."""
-    return map(_leftover_sighting, warehouse.leftovers.values())
+    yield from map(_leftover_sighting, warehouse.leftovers.values())
+    for name, leftovers in warehouse.partition_leftovers.items():
+        if name not in warehouse.trimmed:
+            yield from map(_leftover_sighting, leftovers.values())
 
 
 def _leftover_sighting(leftover: Leftover) -> Sighting:
     table, facts = leftover.table, {"rows_return": leftover.rows_return}
-    return table_sighting(
-        "drop that leaves files", table.name, table, facts, leftover.drop, path=table.location or "its directory"
-    )
+    return table_sighting("drop that leaves files", table.name, table, facts, leftover.drop, path=leftover.path)
+
+
+def _directory(table: TableInfo, partition: Partition) -> str:
+    """Where Hive puts a partition by default. For anything but one whole partition, the table's own directory."""
+    values = [partition.get(key) for key in table.partition_keys]
+    whole = all(value and value[0] not in "<>!" for value in values)
+    levels = [f"/{key}={value}" for key, value in zip(table.partition_keys, values, strict=True) if whole]
+    return (table.location or "its directory") + "".join(levels)
 
 
 def _leaves_files(table: TableInfo, session: Session) -> bool:
@@ -155,17 +163,29 @@ def _follow(statement: Statement, name: str, place: Place, session: Session) -> 
     warehouse = session.warehouse
     table = warehouse.get(name)
     for insert in statement.query.inserts:
-        _note_write(session.qualified(insert.name), insert.overwrites, warehouse)
+        _note_write(session.qualified(insert.name), insert.partition, insert.overwrites, warehouse)
     match statement.kind:
         case "use":
             session.database = statement.database or "default"
-        case "load" | "truncate" | "repair" | "add partition":
-            _note_write(name, statement.kind == "truncate" or "OVERWRITE" in statement.options, warehouse)
+        case "load" | "truncate":
+            for partition in statement.partitions or [{}]:
+                _note_write(name, partition, statement.kind == "truncate" or "OVERWRITE" in statement.options, warehouse)
+        case "create table" if "AS" in statement.options:
+            _note_write(name, {}, True, warehouse)
+        case "repair":
+            _note_old_rows(warehouse.leftovers.get(name))
+        case "add partition" if table and not statement.locations:
+            for partition in statement.partitions:
+                _note_old_rows(warehouse.partition_leftovers[name].get(_directory(table, partition)))
         case "drop partition":
             warehouse.dropped_partitions[name] = place
+            if table and _leaves_files(table, session):
+                for path in (_directory(table, partition) for partition in statement.partitions):
+                    reused = path != _directory(table, {})
+                    warehouse.partition_leftovers[name][path] = Leftover(table, place, path, reused)
         case "drop table":
             if table and _leaves_files(table, session) and name not in warehouse.emptied:
-                warehouse.leftovers[name] = Leftover(table, place)
+                warehouse.leftovers[name] = Leftover(table, place, _directory(table, {}))
             warehouse.drop(name)
         case "rename" if statement.other:
             warehouse.drop(name)
@@ -178,15 +198,22 @@ def _follow(statement: Statement, name: str, place: Place, session: Session) -> 
             warehouse.put(_with_properties(table, statement.properties))
 
 
-def _note_write(name: str, overwrites: bool, warehouse: Warehouse) -> None:
+def _note_write(name: str, partition: Partition, overwrites: bool, warehouse: Warehouse) -> None:
     warehouse.dropped_partitions.pop(name, None)
     warehouse.emptied.discard(name)
-    table, leftover = warehouse.get(name), warehouse.leftovers.get(name)
-    if table and leftover and leftover.reused:
-        if not overwrites:
-            leftover.rows_return = True
-        elif not table.partition_keys:
-            del warehouse.leftovers[name]
+    if not (table := warehouse.get(name)):
+        return
+    if (leftover := warehouse.leftovers.get(name)) and leftover.reused and overwrites and not table.partition_keys:
+        del warehouse.leftovers[name]
+    # Any write to a partition that Hive does not know replaces the files in its directory.
+    leftovers, path = warehouse.partition_leftovers[name], _directory(table, partition)
+    if (leftover := leftovers.get(path)) and leftover.reused and (overwrites or not leftover.rows_return):
+        del leftovers[path]
+
+
+def _note_old_rows(leftover: Leftover | None) -> None:
+    if leftover and leftover.reused:
+        leftover.rows_return = True
 
 
 def _with_properties(table: TableInfo, properties: dict[str, str]) -> TableInfo:

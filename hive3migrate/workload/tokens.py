@@ -13,11 +13,12 @@ MAX_STATEMENT_CHARACTERS = 2_000_000
 # Hive's and Oozie's ${x}, and the {{ x }} of schedulers that use templates.
 _VARIABLE = r"\$\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}|\{\{[^{}\n]*+\}\}"
 VARIABLE = re.compile(_VARIABLE)
-_COMMENT = r"--[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-_STRING = r"""'(?:[^'\\]++|\\(?s:.))*+'?|"(?:[^"\\]++|\\(?s:.))*+"?"""
+_COMMENT = r"--[^\n]*+|/\*(?s:.*?)\*/"
+_STRING = r"""(?:'(?:[^'\\]++|\\(?s:.))*+'|"(?:[^"\\]++|\\(?s:.))*+")"""
+_UNCLOSED = r"""(?:['"]|/\*)(?s:.*+)"""
 _QUOTED = r"`(?:[^`\n]++|``)*+`"
 _BETWEEN = re.compile(rf"(?:[\s\ufeff;]++|{_COMMENT}|#[^\n]*+)*+")
-_BODY = re.compile(rf"(?:[^;'\"`\\/-]++|{_COMMENT}|{_STRING}|{_QUOTED}|\\(?s:.)|[^;])*+")
+_BODY = re.compile(rf"(?:[^;'\"`\\/-]++|{_COMMENT}|{_STRING}|{_UNCLOSED}|{_QUOTED}|\\(?s:.)|[^;])*+")
 # A command for the client ends at its semicolon, or where someone forgot that, before the next statement.
 _COMMAND = re.compile(
     r"!.*|(?:set|reset|dfs|source|add|list|delete(?!\s++from))(?![^\s;])"
@@ -28,9 +29,11 @@ _COMMAND = re.compile(
 _TOKEN = re.compile(
     rf"(?:[\s\ufeff]++|{_COMMENT})*+(?:"
     r"(?P<number>\d++(?:\.\d*+)?(?:[eE][+-]?\d++)?(?i:BD|[LSYD])?(?![\w$]))"
-    rf"|(?P<word>(?:\w++|{_VARIABLE})++)|(?P<string>{_STRING})|(?P<quoted>{_QUOTED})"
+    rf"|(?P<word>(?:\w++|{_VARIABLE})++)|(?P<string>{_STRING})|(?P<quoted>{_QUOTED})|(?P<unclosed>{_UNCLOSED})"
     r"|(?P<symbol><=>|[<>!=]=|<>|\|\||&&|\S)|\Z)"
 )
+# The reserved words that are most often names, and the one word before which each is not.
+_SYNTAX_ONLY_BEFORE = {"TIME": "ZONE", "APPLICATION": "MAPPING", "SYNC": "PARTITIONS"}
 
 
 class NotUnderstoodError(Exception):
@@ -80,6 +83,8 @@ def is_client_command(text: str) -> bool:
 def tokenize(text: str) -> list[Token]:
     tokens = []
     for found in _TOKEN.finditer(text):
+        if found["unclosed"]:
+            raise NotUnderstoodError("a quote or comment that is not closed")
         if kind := found.lastgroup:
             piece = found[kind]
             tokens.append(Token(kind, piece, piece.upper() if kind in ("word", "symbol") else "", found.start(kind)))
@@ -175,16 +180,21 @@ class Cursor:
         self.expect("(")
         depth = 1
         while depth:
-            depth += {"(": 1, ")": -1}.get(self.advance().key, 0)
+            depth += {"(": 1, ")": -1}.get(self._pass_over().key, 0)
 
-    def rest(self) -> list[Token]:
-        """Pass over words that no rule looks at."""
-        tokens = []
+    def rest(self) -> None:
+        """Pass over the rest of a statement whose grammar no rule needs, and note what can only be names."""
         while self.token.kind != "end":
-            tokens.append(self.advance())
-        if any(token.kind == "string" and ";\n" in token.text for token in tokens):
-            raise NotUnderstoodError("a quote that may not be closed")
-        return tokens
+            token = self._pass_over()
+            if token.kind == "string" and ";\n" in token.text:
+                raise NotUnderstoodError("a quote that may not be closed")
+            if token.key == "TABLE" and self.token.kind in ("word", "quoted") and self.token.key != "EXTENDED":
+                self.table()
+
+    def _pass_over(self) -> Token:
+        word, following = self.token.key, self.peek().key
+        is_name = word in _SYNTAX_ONLY_BEFORE and following != _SYNTAX_ONLY_BEFORE[word]
+        return self.name() if is_name else self.advance()
 
     @contextmanager
     def nested(self) -> Iterator[None]:

@@ -6,23 +6,18 @@ from functools import cache, lru_cache
 from hive3migrate.rules import data
 
 
-def _rows(name: str) -> list[list[str]]:
-    lines = data.ROOT.joinpath(name).read_text(encoding="utf-8").splitlines()
-    return [line.split() for line in lines if line and not line.startswith("#")]
-
-
 @cache
 def reserved_words() -> dict[str, str]:
     """Each word in upper case, and the first of the releases 3.1 and 4.0 that reserves it."""
     others = data.read("workload/keywords.toml")
-    in_hive3 = [*others["always"].split(), *(word for (word,) in _rows("reserved-words.txt"))]
+    in_hive3 = [*others["always"].split(), *data.words("reserved-words.txt")]
     return {word.upper(): "3.1" for word in in_hive3} | {word.upper(): "4.0" for word in others["hive4"].split()}
 
 
 @cache
 def settings() -> dict[str, list[str]]:
     """Each hive.* setting, and the releases that accept it."""
-    return {key: releases for key, *releases in _rows("workload/settings.txt")}
+    return {key: releases for key, *releases in sorted(map(str.split, data.words("workload/settings.txt")))}
 
 
 @lru_cache(maxsize=4096)

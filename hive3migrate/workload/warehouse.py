@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,8 +66,9 @@ class Leftover:
 
     table: TableInfo
     drop: Place
+    path: str
     reused: bool = False
-    """The table was created again in the same directory."""
+    """A write to the table or partition goes to the same directory again."""
     rows_return: bool = False
 
 
@@ -74,6 +76,10 @@ class Warehouse:
     def __init__(self, planned: Planned) -> None:
         self.planned = planned
         self.leftovers: dict[str, Leftover] = {}
+        self.partition_leftovers: defaultdict[str, dict[str, Leftover]] = defaultdict(dict)
+        """By table, and then by the partition's directory."""
+        self.trimmed: set[str] = set()
+        """Tables in which the job removes files, and so is taken to see to those of dropped partitions."""
         self.emptied: set[str] = set()
         """Tables whose directory the job has removed."""
         self.dropped_partitions: dict[str, Place] = {}
