@@ -1,0 +1,152 @@
+"""Reads the metastore from a saved session of beeline or the Hive CLI, as far as that proves anything."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from hive3migrate.catalog import describe_formatted, model, show_create
+from hive3migrate.catalog.choice import chosen_databases
+from hive3migrate.catalog.description import Description, as_tables, undescribed
+from hive3migrate.catalog.model import Catalog
+from hive3migrate.catalog.redact import redact_text
+from hive3migrate.catalog.transcript_answers import Answer, Conversation, unwrap
+from hive3migrate.catalog.transcript_cells import HEADING, rows_of
+from hive3migrate.common.coverage import Gap, Source
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import head, open_text
+
+LONGEST_LINE = 16_000_000
+
+_SIGNS = re.compile(
+    rf"{HEADING}|createtab_stmt|Connected to: Apache Hive"
+    r"|^\W{0,6}CREATE (?:EXTERNAL )?(?:TABLE `\S+`\(|VIEW `\S+` AS )"
+    r"|(?:jdbc:hive2://[^>\n]{0,200}|^hive(?: \(\w+\))?)> ?(?i:desc|show create)",
+    re.MULTILINE,
+)
+# What a terminal adds: the wrap of an echo, colours, and the NUL with which an old beeline quotes.
+_TERMINAL = re.compile(r" \r(?!\r*$)|\r|\0|\x1b\[[0-9;?]*[A-Za-z]")
+_BEHIND_COMMENT = re.compile(r"-- ?")
+_HOW = "Make it with `beeline -u URL --force=true -f describe.sql > describe.txt 2>&1`, not silently"
+_DESCRIBED, _CREATED, _FAILED = 2, 1, 0
+
+_Name = tuple[str, str]
+
+
+def is_transcript(text: str) -> bool:
+    return bool(_SIGNS.search(text))
+
+
+def read_transcript(path: Path, *, databases: Sequence[str] = ()) -> Catalog:
+    conversation = Conversation()
+    best: dict[_Name, tuple[int, Description]] = {}
+    left_out: Counter[str] = Counter()
+    cut = False
+    for answer in conversation.answers(_lines(path)):
+        rank, table = _read(answer, left_out)
+        cut = not answer.whole and not answer.error and (rank == _FAILED or answer.boxed)
+        if table and rank is not None and rank >= best.get((table.database, table.name), (_FAILED,))[0]:
+            best[table.database, table.name] = rank, table
+    if cut or conversation.unfinished:
+        raise UserError(
+            f"{path} is cut off, and the tables that it lacks could change the plan of the others. Copy or make it "
+            "again. If the session really ended there, put the line !quit after its last answer."
+        )
+    if not any(rank > _FAILED for rank, _ in best.values()):
+        raise _nothing_described(path, left_out, [table for _, table in best.values()])
+
+    chosen = chosen_databases(sorted({database for database, _ in best}), databases, str(path))
+    wanted = set(chosen)
+    ranked = [best[name] for name in sorted(best) if name[0] in wanted]
+    return Catalog(
+        source=Source("metastore", "transcript", str(path)),
+        hive_version=conversation.version,
+        databases=pa.Table.from_pylist([{"name": name} for name in chosen], model.DATABASES),
+        tables=as_tables([table for _, table in ranked]),
+        partitions=model.PARTITIONS.empty_table(),
+        indexes=model.INDEXES.empty_table(),
+        functions=model.FUNCTIONS.empty_table(),
+        transactions=model.TRANSACTIONS.empty_table(),
+        compactions=model.COMPACTIONS.empty_table(),
+        coverage=dict.fromkeys(("indexes", "functions", "transactions", "compactions"), "unseen"),
+        gaps=tuple(_gaps(ranked, left_out)),
+    )
+
+
+def _lines(path: Path) -> Iterator[str]:
+    sample = head(path).split(b"\n")
+    commented = 2 * sum(line.startswith(b"--") for line in sample) > len(sample)
+    with open_text(path, newline="\n") as text:
+        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), start=1):
+            if len(line) > LONGEST_LINE:
+                raise UserError(f"Line {number:,} of {path} has over {LONGEST_LINE:,} characters. Check the file.")
+            line = _TERMINAL.sub("", line.removesuffix("\n"))
+            yield line[prefix.end() :] if commented and (prefix := _BEHIND_COMMENT.match(line)) else line
+
+
+def _read(answer: Answer, left_out: Counter[str]) -> tuple[int | None, Description | None]:
+    """How good an answer is, and its table. The first is None for an answer that is about no table."""
+    question, lines = answer.question, answer.lines
+    if lines and (start := show_create.START.match(unwrap(lines[0], lines[0]))):
+        database, name = start["database"] or answer.database, start["name"].lower()
+        if start["kind"].startswith("TEMPORARY"):
+            return None, None
+        if not database:
+            left_out["CREATE statements name no database. Put a line `USE database;` above them"] += 1
+            return None, None
+        statement = [unwrap(line, lines[0]) for line in lines]
+        # Whatever the version: Hive 1.2 prints no skew, and Hive 2.3 prints a materialized view as a plain table.
+        table = show_create.read_statement(database.lower(), name, statement, prints_skew=False, whole=answer.whole)
+        if table:
+            return _CREATED, table
+        return _FAILED, undescribed(database.lower(), name, "Its CREATE statement is not whole in the transcript.")
+
+    descriptions = sum(line.lstrip("|'\" ").startswith(HEADING) for line in lines)
+    if descriptions == 1 and question and question.describes:
+        table = describe_formatted.read_table(question.name, rows_of(lines), whole=answer.whole)
+        if table and question.database in (None, table.database):
+            return _DESCRIBED, table
+    elif descriptions:
+        left_out["descriptions follow no statement that names their table, and Hive's own text does not"] += (
+            descriptions
+        )
+    if not question:
+        return None, None
+    if not (database := question.database or answer.database):
+        left_out["statements that got no answer name no database"] += 1
+        return _FAILED, None
+    if "Table not found" in (answer.error or ""):
+        left_out["statements ask about a table that Hive did not find"] += 1
+        return None, None
+    why = answer.error or "The transcript has no answer about it that can be read."
+    return _FAILED, undescribed(database, question.name, why[:600])
+
+
+def _gaps(ranked: Sequence[tuple[int, Description]], left_out: Counter[str]) -> Iterator[Gap]:
+    yield Gap(
+        "transcript",
+        "unseen",
+        "It shows no partition, database location, index, function or transaction, and only the tables that were "
+        "asked about: another may share their directories. A dump of the metastore's database shows all.",
+    )
+    if created := sum(rank == _CREATED and table.type == "MANAGED_TABLE" for rank, table in ranked):
+        reason = (
+            f"Managed tables known from SHOW CREATE TABLE alone: {created:,}. It can hide list bucketing, and prints a "
+            "materialized view as a table, so it sends none to ACID. Add their DESCRIBE FORMATTED."
+        )
+        yield Gap("SHOW CREATE TABLE", "unseen", reason)
+    if views := sum("\n" in (table.view_expanded_text or "") for _, table in ranked):
+        yield Gap(
+            "view texts", "unseen", f"Views of several lines: {views:,}. Hive drops what follows a tab in a line."
+        )
+    for what, count in sorted(left_out.items()):
+        yield Gap("transcript", "unseen", f"Left out: {count:,} {what}.")
+
+
+def _nothing_described(path: Path, left_out: Counter[str], failed: Sequence[Description]) -> UserError:
+    reasons = [f"{count:,} {what}" for what, count in left_out.most_common(1)]
+    reasons += [f"of {table.database}.{table.name}: {redact_text(table.error or '')}" for table in failed[:1]]
+    why = reasons[0].rstrip(".") if reasons else "it has no DESCRIBE FORMATTED and no SHOW CREATE TABLE"
+    return UserError(f"{path} describes no table ({why}). {_HOW}.")
