@@ -9,13 +9,17 @@ one_jvm_program='
 var fs = org.apache.hadoop.fs, conf = new org.apache.hadoop.conf.Configuration(), failed = 0;
 var words = new java.util.Scanner(new java.io.FileInputStream("/dev/fd/3"), "UTF-8").useDelimiter("\\x00");
 function rename(hdfs, from, to) {
-  if (!hdfs.exists(to)) { if (!hdfs.rename(from, to)) throw "it, or the directory of " + to + ", is missing"; }
-  else if (hdfs.exists(from)) throw to + " exists already";
+  if (hdfs.exists(to)) { if (hdfs.exists(from)) throw to + " exists already"; return; }
+  if (!hdfs.exists(from)) throw "it is missing";
+  mkdir(hdfs, to.getParent(), []);
+  if (!hdfs.rename(from, to)) throw "HDFS refused to rename it to " + to;
 }
 function mkdir(hdfs, path, owner) {
-  if (!hdfs.isDirectory(path) && !hdfs.mkdirs(path)) throw "cannot make it";
-  if (owner[0] && hdfs.getFileStatus(path).getOwner() != owner[0] && hdfs.listStatus(path).length == 0)
-    hdfs.setOwner(path, owner[0], owner[1] || null);
+  if (hdfs.isDirectory(path)) return;
+  mkdir(hdfs, path.getParent(), owner);
+  if (!hdfs.mkdirs(path)) throw "cannot make " + path;
+  var user = owner[0] || hdfs.getFileStatus(path.getParent()).getOwner();
+  if (hdfs.getFileStatus(path).getOwner() != user) hdfs.setOwner(path, user, owner[1] || null);
 }
 print("");
 while (words.hasNext()) {
@@ -53,15 +57,25 @@ dfs_rename() {
   fi
   # -mv takes its destination as a name only if, as a pattern, it matches nothing.
   [[ $pattern == "$2" ]] || ! hdfs dfs -test -e "$2" || return 1
+  [[ ${1%/*} == "${2%/*}" ]] || dfs_mkdir "${2%/*}" '' || return 1
   exactly "$1"
   hdfs dfs -mv "$pattern" "$2"
 }
 
+# Each new level goes to the given owner, or else to that of the directory above.
 dfs_mkdir() {
-  local content
+  local top=$1 owner=$2 above
   exactly "$1"
-  if ! content=$(hdfs dfs -ls "$pattern" 2>/dev/null); then hdfs dfs -mkdir -p "$1" || return 1; fi
-  [[ -z $2 || -n $content ]] || hdfs dfs -chown "$2" "$pattern"
+  hdfs dfs -test -d "$pattern" && return 0
+  while [[ $top == *://*/* ]]; do
+    exactly "${top%/*}/"
+    above=$(hdfs dfs -stat %u "$pattern" 2>/dev/null) && break
+    top=${top%/*}
+  done
+  [[ -n $above ]] || return 1
+  hdfs dfs -mkdir -p "$1" || return 1
+  exactly "$top"
+  hdfs dfs -chown -R "${owner:-$above}" "$pattern"
 }
 
 one_by_one() {
@@ -91,8 +105,6 @@ run_steps() {
   esac
   if ((${#steps[@]} == 0)); then echo 'Nothing to undo: this plan renames no file.'; exit 0; fi
   command -v hdfs >/dev/null || { echo 'There is no hdfs on the PATH. Run this on a cluster host.' >&2; exit 2; }
-  # Java reads its arguments in the locale's character set.
-  [[ ${LC_ALL:-${LC_CTYPE:-$LANG}} == *[Uu][Tt][Ff]* ]] || export LC_ALL=en_US.UTF-8
   if ((${#steps[@]} > 3 * 5)) || [[ ${steps[*]} == *[![:alnum:]' '/:=._-]* ]]; then
     in_one_jvm
     status=$?

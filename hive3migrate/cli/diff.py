@@ -1,7 +1,30 @@
 """The diff command."""
 
-from hive3migrate.common.errors import UserError
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hive3migrate.cli import options
+from hive3migrate.cli.terminal import say, say_json
 
 
-def diff() -> None:
-    raise UserError("diff is not built yet.")
+def diff(
+    plan: options.SavedPlan,
+    inventory: Annotated[Path, typer.Argument(metavar="INVENTORY", help="A later scan of the same cluster.")],
+    output: options.Output = options.Format.text,
+) -> None:
+    """Check that an approved plan still fits the warehouse.
+
+    Exits with 1 if a table is new, gone, or would now be treated differently. Ordinary growth is only counted.
+    """
+    from hive3migrate.commands.diff import diff as run
+    from hive3migrate.cutover.wording import drift_lines
+
+    drift = run(plan, inventory)
+    if output is options.Format.json:
+        say_json(drift, format=1, fits=drift.fits)
+    else:
+        say("\n".join(drift_lines(drift)))
+    if not drift.fits:
+        raise typer.Exit(1)

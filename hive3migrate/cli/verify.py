@@ -1,7 +1,93 @@
 """The verify command."""
 
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hive3migrate.cli import options
+from hive3migrate.cli.terminal import progress_bars, say, say_json
 from hive3migrate.common.errors import UserError
 
 
-def verify() -> None:
-    raise UserError("verify is not built yet.")
+class Phase(StrEnum):
+    before_upgrade = "before-upgrade"
+    after_upgrade = "after-upgrade"
+
+
+def verify(
+    plan: options.SavedPlan,
+    inventory: Annotated[Path, typer.Argument(metavar="INVENTORY", help="A fresh scan.")],
+    phase: Annotated[
+        Phase | None, typer.Option(case_sensitive=False, help="Which checks. Default: by the scan's version of Hive.")
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A scan from the freeze, whose partitions and files must be there still."),
+    ] = None,
+    output: options.Output = options.Format.text,
+    rows: Annotated[
+        bool, typer.Option("--rows", help="Also take row counts and checksums, and compare them after the upgrade.")
+    ] = False,
+    rows_only: Annotated[bool, typer.Option("--rows-only", help="Do that, and no other check.")] = False,
+    metastore: options.HiveServer = None,
+    table: options.Tables = None,
+    skip_table: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Read no rows of these tables. May be repeated.")
+    ] = None,
+    retake: Annotated[bool, typer.Option("--retake", help="Read again the tables that were read already.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say how much --rows would read, and stop.")] = False,
+    connections: options.SideBySide = options.DEFAULTS.connections,
+    user: options.User = None,
+    password_file: options.PasswordFile = None,
+    ask_password: options.AskPassword = False,
+    ca_file: options.CaFile = None,
+    timeout: options.Timeout = options.DEFAULTS.timeout,
+) -> None:
+    """Check a fresh scan against the plan, before the upgrade and after it.
+
+    Prints a checklist, and exits with 1 while anything is left. After the upgrade it also writes an HTML page.
+    """
+    from hive3migrate.commands.verify import verify as run
+    from hive3migrate.cutover.wording import checklist_lines
+
+    if (rows or rows_only) and not metastore:
+        raise UserError("Row checksums need HiveServer2. Add --metastore jdbc:hive2://HOST:10000.")
+    if not (rows or rows_only) and (metastore or table or skip_table or retake or dry_run):
+        raise UserError("--metastore, --table, --skip-table, --retake and --dry-run are for row checksums. Add --rows.")
+
+    def notify(notice: str) -> None:
+        say(notice, err=not dry_run)
+        if dry_run:
+            raise typer.Exit
+
+    access = options.access_from(
+        user=user,
+        password_file=password_file,
+        ask_password=ask_password,
+        ca_file=ca_file,
+        timeout=timeout,
+        connections=connections,
+    )
+    with progress_bars() as progress:
+        result = run(
+            plan,
+            inventory,
+            phase.value if phase else None,
+            baseline=baseline,
+            rows_from=metastore,
+            rows_only=rows_only,
+            tables=table or (),
+            skip_tables=skip_table or (),
+            retake=retake,
+            access=access,
+            notify=notify,
+            progress=progress,
+        )
+    if output is options.Format.json:
+        say_json(result)
+    else:
+        say("\n".join(checklist_lines(result)))
+    if not result.clean:
+        raise typer.Exit(1)

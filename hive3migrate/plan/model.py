@@ -103,6 +103,11 @@ class Step:
     owner: str | None = None
     """`user` or `user:group`, for a new directory."""
 
+    @property
+    def without_waiting(self) -> str:
+        """`sql`, but a compaction is only queued."""
+        return (self.sql or "").removesuffix(" AND WAIT")
+
 
 @dataclass(frozen=True, kw_only=True)
 class TablePlan:

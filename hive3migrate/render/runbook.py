@@ -81,8 +81,8 @@ def _before_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
         Stage(
             id="diff",
             title="Check that the plan still fits",
-            text="If diff names a table, plan again and have the change approved. Keep this scan: the last check "
-            "compares partitions and files with it.",
+            text="If diff names a table, plan again and have the change approved. Keep this scan: both gates "
+            "compare partitions and files with it.",
             work=(count(len(plan.tables), "table"),),
             commands=(_scan(plan, "freeze.zip"), f"hive3migrate diff {saved} freeze.zip"),
             way_back="It only reads.",
@@ -120,7 +120,10 @@ def _before_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
             id="gate",
             title="Pass the gate",
             text="Do what it lists, scan again and rerun it, until it exits 0. Do not upgrade before that.",
-            commands=(_scan(plan, "gate.zip"), f"hive3migrate verify {saved} gate.zip --phase before-upgrade"),
+            commands=(
+                _scan(plan, "gate.zip"),
+                f"hive3migrate verify {saved} gate.zip --phase before-upgrade --baseline freeze.zip",
+            ),
             way_back="It only reads. This is the last moment at which the undo gives back the old cluster.",
         ),
     ]

@@ -7,6 +7,7 @@ from typing import TextIO
 from hive3migrate.plan.model import Plan, Step
 from hive3migrate.render.outputs import Outputs
 from hive3migrate.render.runbook import work
+from hive3migrate.render.sql import provenance
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029]")
 
@@ -26,9 +27,7 @@ def write_shell(plan: Plan, outputs: Outputs, file: TextIO) -> None:
         f"Runs on HDFS, as its superuser, after {outputs.before_upgrade.name} and before the upgrade:",
         f"    bash {outputs.files.name}           a second run changes nothing",
         f"    bash {outputs.files.name} --undo    renames back; never once a table has become transactional",
-        f"Target: {plan.target_title}. Policy: {plan.policy}. Verdict: {plan.verdict}.",
-        f"Scanned at {plan.basis.scanned_at}. hive3migrate {plan.tool_version}, rules {plan.rules_version}.",
-        f"Plan checksum: {plan.checksum}",
+        *provenance(plan),
         f"Work: {'; '.join(work(step for _, step in steps)) or 'nothing to do'}.",
     ]
     file.write("#!/usr/bin/env bash\n" + "".join(map(_comment, header)) + "\n")

@@ -1,0 +1,127 @@
+"""apply: run one phase of a saved plan, or undo what was run."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import get_args
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.progress import Progress, silent
+from hive3migrate.cutover import course, live
+from hive3migrate.cutover.choice import chosen
+from hive3migrate.cutover.journal import Journal
+from hive3migrate.cutover.phase import Job, Server, carry_out, jobs_of, preview
+from hive3migrate.cutover.results import Applied, ApplyPhase, Preview, TableResult
+from hive3migrate.cutover.runner import Run
+from hive3migrate.plan.model import Plan
+from hive3migrate.plan.store import read_plan
+from hive3migrate.remote.hiveserver import connect
+from hive3migrate.remote.hiveserver_url import parse_url
+from hive3migrate.remote.webhdfs import WebHdfs
+from hive3migrate.render.amounts import count
+from hive3migrate.render.outputs import Outputs
+
+
+def apply(
+    plan: Path,
+    phase: ApplyPhase,
+    *,
+    metastore: str | None = None,
+    files: str | None = None,
+    tables: Sequence[str] = (),
+    allow_one_way: bool = False,
+    dry_run: bool = False,
+    wait_minutes: float = 240,
+    access: Access | None = None,
+    confirm: Callable[[Preview], bool] = lambda preview: True,
+    report: Callable[[TableResult], None] = lambda result: None,
+    progress: Progress = silent,
+) -> Applied:
+    """Run the steps of a phase that the journal beside the plan does not have as done.
+
+    `metastore` is a beeline URL and `files` a WebHDFS URL. `access.connections` tables run side by side. `confirm` is
+    asked once, before anything changes, and `report` is told of each table as it ends.
+    """
+    if phase not in get_args(ApplyPhase):
+        raise UserError(f"There is no phase called {phase!r}. Choose one of: {', '.join(get_args(ApplyPhase))}.")
+    access = access or Access()
+    saved = read_plan(plan)
+    _refuse_plan(saved, phase, tables)
+    wanted = chosen(saved.tables, tables)
+    path = Outputs.of_plan(plan).journal
+    if phase == "undo" and not path.exists():
+        raise UserError(
+            f"There is no journal {path}, so `apply` has done nothing to undo. "
+            f"If the scripts were run by hand, use {Outputs.of_plan(plan).undo.name}."
+        )
+    with Journal(path, saved) as journal, ExitStack() as stack:
+        if not dry_run:
+            _require_services(journal, jobs_of(journal, wanted, phase), phase, metastore, files)
+        server = _checked_server(saved, phase, metastore, access) if metastore else None
+        hdfs = stack.enter_context(WebHdfs(files, access)) if files else None
+        if hdfs:
+            live.require_same_hdfs(saved, hdfs)
+        shown = preview(journal, wanted, phase, server)
+        if dry_run or not shown.tables:
+            return Applied(preview=shown, started=not dry_run, journal=path)
+        if shown.one_way and not allow_one_way:
+            raise UserError(
+                f"This phase changes {count(len(shown.one_way), 'table')} for good, such as {shown.one_way[0]}. "
+                "Look at the steps with --dry-run, and consent to them with --allow-one-way."
+            )
+        if not confirm(shown):
+            return Applied(preview=shown, started=False, journal=path)
+        journal.begin()
+        results: list[TableResult] = []
+        stopped = None
+
+        def finished(result: TableResult) -> None:
+            results.append(result)
+            report(result)
+
+        try:
+            carry_out(
+                Run(saved, journal, hdfs, threading.Event()),
+                jobs_of(journal, wanted, phase),
+                phase,
+                server,
+                wait_seconds=wait_minutes * 60,
+                cap=access.connections,
+                progress=progress,
+                finished=finished,
+            )
+        except UserError as error:
+            stopped = str(error)
+        except KeyboardInterrupt:
+            stopped = "The run was interrupted. Run the same command again to go on."
+    results.sort(key=lambda result: result.table)
+    return Applied(preview=shown, started=True, results=tuple(results), stopped=stopped, journal=path)
+
+
+def _refuse_plan(plan: Plan, phase: ApplyPhase, tables: Sequence[str]) -> None:
+    if plan.verdict != "go" and phase != "undo":
+        raise UserError("The plan's verdict is no-go. Settle the blockers that its report lists, and plan again.")
+    if tables and phase == "after-upgrade" and plan.options.rebucket:
+        raise UserError("This plan rebuckets all tables or none, since joins lose rows in between. Leave out --table.")
+
+
+def _require_services(
+    journal: Journal, jobs: Sequence[Job], phase: ApplyPhase, metastore: str | None, files: str | None
+) -> None:
+    if not metastore and phase != "files":
+        raise UserError("Give HiveServer2 with --metastore, as the URL that works in beeline: jdbc:hive2://HOST:10000.")
+    kinds = {t.steps[at].kind for t, positions in jobs for at in positions if journal.event(t, at) != "found"}
+    if not files and ("rename" in kinds or (phase == "files" and kinds)):
+        raise UserError("This phase has steps on HDFS. Give the NameNode with --files webhdfs://HOST:PORT.")
+
+
+def _checked_server(plan: Plan, phase: ApplyPhase, url: str, access: Access) -> Server:
+    with connect(url, access) as session:
+        old = (course.major(session.version) or 0) < 3
+        must_be_old = {"before-upgrade": True, "after-upgrade": False}.get(phase, old)
+        live.require_version(plan, session, old=must_be_old, purpose=f"the {phase} phase")
+        live.require_same_hive(plan, session)
+        label = f"Hive {session.version} at {parse_url(url).name}"
+    return Server(url=url, access=access, label=label, hive="old" if old else "new")

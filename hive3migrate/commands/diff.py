@@ -1,0 +1,13 @@
+"""diff: does the approved plan still fit the warehouse?"""
+
+from pathlib import Path
+
+from hive3migrate.cutover.drift import Drift, compare, plan_again
+from hive3migrate.inventory.store import read_inventory
+from hive3migrate.plan.store import read_plan
+
+
+def diff(plan: Path, inventory: Path) -> Drift:
+    """Plan a later inventory with the plan's own target, policy and decisions, and tell what differs."""
+    saved = read_plan(plan)
+    return compare(saved, plan_again(saved, read_inventory(inventory)))

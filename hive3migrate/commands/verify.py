@@ -1,0 +1,133 @@
+"""verify: the gate before the upgrade, and the proof after it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.progress import Progress, silent
+from hive3migrate.cutover import course, gate_rows, live
+from hive3migrate.cutover.baseline import files_kept, partitions_kept
+from hive3migrate.cutover.checklist import Check, GatePhase, Verification
+from hive3migrate.cutover.choice import chosen
+from hive3migrate.cutover.drift import plan_again
+from hive3migrate.cutover.gate_after import checks_after, paired
+from hive3migrate.cutover.gate_before import checks_before
+from hive3migrate.cutover.page import write_page
+from hive3migrate.cutover.rows import Side, open_checksums
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.inventory.store import read_inventory
+from hive3migrate.plan.model import Plan, TablePlan
+from hive3migrate.plan.store import read_plan
+from hive3migrate.remote.hiveserver import connect
+from hive3migrate.render.outputs import Outputs
+
+
+def verify(
+    plan: Path,
+    inventory: Path,
+    phase: GatePhase | None = None,
+    *,
+    baseline: Path | None = None,
+    rows_from: str | None = None,
+    rows_only: bool = False,
+    tables: Sequence[str] = (),
+    skip_tables: Sequence[str] = (),
+    retake: bool = False,
+    access: Access | None = None,
+    notify: Callable[[str], None] = lambda notice: None,
+    progress: Progress = silent,
+) -> Verification:
+    """Check a scan against the plan. Without `phase`, the scan's version of Hive tells which checks apply.
+
+    `baseline` is a scan from the freeze, whose partitions and files must all be there still. `rows_from` is a beeline
+    URL through which to take row checksums, of `tables` or else of all. `notify` is told how much that will read
+    before it starts.
+    """
+    if not rows_from and (rows_only or tables or skip_tables or retake):
+        raise UserError("Row checksums need HiveServer2. Add --rows --metastore jdbc:hive2://HOST:10000.")
+    saved, scan, outputs = read_plan(plan), read_inventory(inventory), Outputs.of_plan(plan)
+    earlier = read_inventory(baseline) if baseline else None
+    if earlier and earlier.manifest.scanned_at > scan.manifest.scanned_at:
+        raise UserError(f"The baseline {baseline} is a later scan than {inventory}. Give them the other way round.")
+    phase = _phase(saved, scan, phase)
+    now = plan_again(saved, scan)
+    pairs = paired(saved, now)
+    rows: list[Check] = []
+    same_rows: set[str] = set()
+    if rows_from:
+        readable = {t.name for t in chosen([table for table, _ in pairs], tables, skip_tables) if t.today != "view"}
+        side: Side = "before" if phase == "before-upgrade" else "after"
+        wanted = [pair for pair in pairs if pair[0].name in readable]
+        check, same_rows = _rows(saved, outputs, side, wanted, rows_from, retake, access or Access(), notify, progress)
+        rows.append(check)
+    checks = []
+    if not rows_only:
+        checks = checks_before(saved, now, scan) if phase == "before-upgrade" else checks_after(saved, now)
+        if earlier or phase == "after-upgrade":
+            checks += [partitions_kept(pairs, scan, earlier), files_kept(pairs, earlier, same_rows)]
+    result = Verification(
+        phase=phase,
+        clean=all(check.passed for check in (*checks, *rows)),
+        plan_checksum=saved.checksum,
+        scanned_at=scan.manifest.scanned_at,
+        hive_version=scan.manifest.hive_version,
+        checks=(*checks, *rows),
+        page=None,
+    )
+    if phase == "after-upgrade" and not rows_only:
+        write_page(saved, pairs, result, earlier.manifest.scanned_at if earlier else None, outputs.verification)
+        return replace(result, page=outputs.verification)
+    return result
+
+
+def _phase(plan: Plan, scan: Inventory, phase: GatePhase | None) -> GatePhase:
+    if phase and phase not in get_args(GatePhase):
+        raise UserError(f"verify has no phase called {phase!r}. Choose one of: {', '.join(get_args(GatePhase))}.")
+    version = scan.manifest.hive_version
+    major = course.major(version)
+    if major is None:
+        if not phase:
+            raise UserError("The inventory does not tell the version of Hive. Give --phase.")
+        return phase
+    found: GatePhase = "before-upgrade" if major < 3 else "after-upgrade"
+    if phase and phase != found:
+        needed = "old" if phase == "before-upgrade" else "new"
+        raise UserError(f"The inventory is of Hive {version}, and --phase {phase} needs a scan of the {needed} Hive.")
+    if major >= 3 and str(major) != plan.traits["hive_major"].value:
+        raise UserError(f"The inventory is of Hive {version}, and the plan is for {plan.target_title}. Check both.")
+    return found
+
+
+def _rows(
+    plan: Plan,
+    outputs: Outputs,
+    side: Side,
+    pairs: list[tuple[TablePlan, TablePlan]],
+    url: str,
+    retake: bool,
+    access: Access,
+    notify: Callable[[str], None],
+    progress: Progress,
+) -> tuple[Check, set[str]]:
+    planned, found = [table for table, _ in pairs], [table for _, table in pairs]
+    with open_checksums(outputs.checksums) as checksums:
+        before = {table.name: reading for table in found if (reading := checksums.get("before", table.name))}
+        known = found if side == "before" else [t for t in found if t.name in before and not before[t.name].error]
+        if found and not known:
+            raise UserError(
+                f"{outputs.checksums} has no checksum of these tables from before the upgrade, so there is nothing "
+                "to compare with. Bring that file here, or leave out --rows."
+            )
+        to_read = known if retake else gate_rows.unread(checksums, side, known)
+        notify(gate_rows.reading_notice(to_read, len(known)))
+        if to_read:
+            with connect(url, access) as session:
+                live.require_version(plan, session, old=side == "before", purpose=f"reading rows {side} the upgrade")
+                live.require_same_hive(plan, session)
+            checksums.take(side, to_read, url, access, progress)
+        if side == "before":
+            return gate_rows.rows_taken(checksums, found, list(before.values())), set()
+        return gate_rows.rows_compared(plan, checksums, planned)

@@ -1,0 +1,26 @@
+"""Narrowing a command to some of a plan's tables."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import translate
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.plan.model import TablePlan
+
+
+def chosen(tables: Sequence[TablePlan], only: Sequence[str], skip: Sequence[str] = ()) -> list[TablePlan]:
+    """A pattern is `db.table` with * and ?, in any letter case. One without a dot names databases."""
+    wanted, unwanted = _matching(tables, only, "--table"), _matching(tables, skip, "--skip-table")
+    return [table for table in tables if (not only or table.name in wanted) and table.name not in unwanted]
+
+
+def _matching(tables: Sequence[TablePlan], patterns: Sequence[str], flag: str) -> set[str]:
+    known = {table.name for table in tables}
+    names: set[str] = set()
+    for pattern in (part.strip().replace("`", "").lower() for each in patterns for part in each.split(",")):
+        matches = re.compile(translate(pattern if "." in pattern else f"{pattern}.*"), re.IGNORECASE).match
+        found = [pattern] if pattern in known else list(filter(matches, known))
+        if not found:
+            raise UserError(f"{flag} {pattern!r} matches no table of the plan. Write it as db.table, or as 'db.*'.")
+        names.update(found)
+    return names

@@ -1,0 +1,60 @@
+"""The course that the plan sets for one table: the classes that it passes through, and where it ends."""
+
+from collections.abc import Mapping
+
+from hive3migrate.plan.model import Plan, Step, TablePlan
+from hive3migrate.rules.subject import class_of
+
+Pairs = list[tuple[TablePlan, TablePlan]]
+"""Tables as they were planned, and as a later scan found them."""
+
+ACID = ("crud", "insert_only")
+DROP_PROPERTIES = ("EXTERNAL", "external.table.purge")
+"""Those that say whether DROP deletes the data."""
+
+
+def in_scope(plan: Plan) -> list[TablePlan]:
+    return [table for table in plan.tables if table.outcome != "out_of_scope"]
+
+
+def major(version: str | None) -> int | None:
+    first = (version or "").partition(".")[0]
+    return int(first) if first.isdecimal() else None
+
+
+def first_class(table: TablePlan) -> str:
+    """ACID v1 becomes full ACID with no statement, and no description tells the two apart."""
+    return "crud" if table.today == "acid_v1" else table.today
+
+
+def properties_after(table: TablePlan, position: int) -> dict[str, str]:
+    properties = dict(table.properties)
+    for step in table.steps[: position + 1]:
+        properties |= step.properties or {}
+    return properties
+
+
+def class_after(table: TablePlan, position: int) -> str:
+    """What the conversion at this position of the table's steps makes it."""
+    properties = properties_after(table, position)
+    return class_of("external" if properties.get("EXTERNAL") == "TRUE" else "managed", properties)
+
+
+def conversions(table: TablePlan) -> list[tuple[Step, str]]:
+    return [(step, class_after(table, at)) for at, step in enumerate(table.steps) if step.kind == "convert"]
+
+
+def classes(table: TablePlan) -> list[str]:
+    return [first_class(table), *(becomes for _, becomes in conversions(table))]
+
+
+def accepted(holder: Plan | TablePlan, finding_id: str) -> bool:
+    return any(finding.id == finding_id and finding.status == "accepted" for finding in holder.findings)
+
+
+def differing(keys: tuple[str, ...], planned: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
+    return [
+        f"{key} is {found.get(key, 'not set')}, and the plan has it {planned.get(key, 'not set')}"
+        for key in keys
+        if found.get(key, "").lower() != planned.get(key, "").lower()
+    ]

@@ -1,0 +1,172 @@
+"""Whether an approved plan still fits: what differs between it and a plan made the same way from a later scan."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.cutover import course
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.plan.build import build_plan
+from hive3migrate.plan.model import Finding, Plan, Step, TablePlan
+from hive3migrate.render.runbook import work
+from hive3migrate.rules.conditions import Value
+
+_PASSING = "open-transactions"  # they end with the freeze, and the gate looks for them
+_SHAPE = {"location": "location", "format": "format", "buckets": "number of buckets", "partition_keys": "partition key"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    table: str
+    kind: Literal["new", "gone", "changed"]
+    effects: tuple[str, ...]
+    """How it would now be treated."""
+    facts: tuple[str, ...] = ()
+    """What is different about it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drift:
+    changes: tuple[Change, ...]
+    blockers: tuple[Finding, ...]
+    """New ones about the cluster as a whole."""
+    tables: int
+    """How many are in both."""
+    carried_out: int
+    """Tables on which some step of the plan is done, or is no longer needed."""
+    grown: int
+    """Tables whose partitions or files changed, and that are treated as before."""
+    partitions_added: int
+    bytes_added: int
+    notes: tuple[str, ...]
+
+    @property
+    def fits(self) -> bool:
+        return not self.changes and not self.blockers
+
+
+def plan_again(plan: Plan, inventory: Inventory) -> Plan:
+    scanned, planned = inventory.manifest.database_patterns, plan.basis.database_patterns
+    if scanned and not any(wanted and set(wanted) <= set(scanned) for wanted in (planned, plan.options.databases)):
+        how = "with " + " ".join(f"--database {pattern}" for pattern in planned) if planned else "without --database"
+        raise UserError(f"The inventory covers only {', '.join(scanned)}, which is less than the plan. Scan {how}.")
+    now = build_plan(inventory, plan.target, plan.policy, plan.options)
+    if plan.basis.filesystems and now.basis.filesystems and not {*plan.basis.filesystems} & {*now.basis.filesystems}:
+        raise UserError(
+            f"The inventory is of another cluster: its tables lie on {now.basis.filesystems[0]}, and the plan's on "
+            f"{plan.basis.filesystems[0]}. Scan the cluster that was planned."
+        )
+    return now
+
+
+def compare(plan: Plan, now: Plan, *, aside: tuple[str, ...] = ()) -> Drift:
+    """Steps of the kinds in `aside` are left for another check to judge."""
+    later = {table.name: table for table in course.in_scope(now)}
+    changes = []
+    both = carried_out = grown = partitions = size = 0
+    for table in course.in_scope(plan):
+        found = later.pop(table.name, None)
+        if found is None:
+            if table.outcome == "dropped":
+                carried_out += 1
+            else:
+                changes.append(Change(table=table.name, kind="gone", effects=(f"It was planned as {table.outcome}.",)))
+            continue
+        both += 1
+        if effects := tuple(_effects(plan, table, found, aside)):
+            changes.append(Change(table=table.name, kind="changed", effects=effects, facts=_facts(now, table, found)))
+            continue
+        carried_out += len(found.steps) < len(table.steps)
+        grown += (table.partitions, table.files, table.bytes) != (found.partitions, found.files, found.bytes)
+        partitions += _growth(table.partitions, found.partitions)
+        size += _growth(table.bytes, found.bytes)
+    changes += (
+        Change(table=table.name, kind="new", effects=(f"It would be planned as {table.outcome} ({table.rule}).",))
+        for table in later.values()
+    )
+    blockers = _new_blockers(plan, now)
+    notes = [finding.evidence for finding in blockers if finding.id == _PASSING]
+    if now.rules_version != plan.rules_version:
+        notes.append(f"The plan was made with rules {plan.rules_version}, and these are {now.rules_version}.")
+    return Drift(
+        changes=tuple(sorted(changes, key=lambda change: change.table)),
+        blockers=tuple(finding for finding in blockers if finding.id != _PASSING),
+        tables=both,
+        carried_out=carried_out,
+        grown=grown,
+        partitions_added=partitions,
+        bytes_added=size,
+        notes=tuple(notes),
+    )
+
+
+def _effects(plan: Plan, table: TablePlan, found: TablePlan, aside: tuple[str, ...]) -> Iterator[str]:
+    for name, label in _SHAPE.items():
+        was, is_now = getattr(table, name), getattr(found, name)
+        if was != is_now and not (name == "location" and is_now and is_now == table.moves_to):
+            yield f"Its {label} was {_shown(was)}, and is {_shown(is_now)}."
+    if found.today == table.today:
+        yield from _treatment(plan, table, found)
+    elif found.today not in course.classes(table):
+        yield f"It was {table.today} and is {found.today}, which no step of the plan makes it."
+    planned = {_key(step) for step in table.steps}
+    unplanned = [step for step in found.steps if step.kind not in ("convert", *aside) and _key(step) not in planned]
+    if unplanned:
+        where = next((f", such as for {at}" for step in unplanned if (at := step.partition or step.path)), "")
+        yield f"It needs steps that the plan lacks{where}: {'; '.join(work(unplanned)) or unplanned[0].kind}."
+    for finding in _new_blockers(table, found):
+        yield f"It has the new blocker {finding.id}."
+
+
+def _treatment(plan: Plan, table: TablePlan, found: TablePlan) -> Iterator[str]:
+    if found.outcome != table.outcome:
+        yield f"It was planned as {table.outcome} ({table.rule}), and would now be {found.outcome} ({found.rule})."
+    elif _conversions(found) != _conversions(table):
+        yield f"It would still become {table.outcome}, but by other statements."
+    elif not table.steps and plan.has("converts_by_itself") and found.forecast != table.forecast:
+        yield f"The vendor's tool would make it {found.forecast}, where the plan says {table.forecast}."
+    for difference in course.differing(course.DROP_PROPERTIES, table.properties, found.properties):
+        yield f"Its property {difference}."
+
+
+def _facts(now: Plan, table: TablePlan, found: TablePlan) -> tuple[str, ...]:
+    facts = []
+    if table.directory_owners != found.directory_owners:
+        was, is_now = _shown(table.directory_owners), _shown(found.directory_owners)
+        facts.append(f"The owner of its directories was {was}, and is {is_now}.")
+    for name in sorted({*table.facts, *found.facts} & now.facts.keys()):
+        if table.facts.get(name, False) != (value := found.facts.get(name, False)):
+            facts.append(f"{_state(value)}: {now.facts[name]}.")
+    known = {finding.id for finding in table.findings}
+    evidence = (
+        finding.evidence for finding in found.findings if finding.id not in known and finding.severity != "note"
+    )
+    return tuple(dict.fromkeys([*facts, *evidence]))
+
+
+def _new_blockers(planned: Plan | TablePlan, found: Plan | TablePlan) -> list[Finding]:
+    known = {finding.id for finding in planned.findings if finding.status != "cured"}
+    return [finding for finding in found.findings if finding.blocks and finding.id not in known]
+
+
+def _conversions(table: TablePlan) -> list[tuple[str, str | None]]:
+    return [(step.phase, step.sql) for step in table.steps if step.kind == "convert"]
+
+
+def _key(step: Step) -> tuple[str | None, ...]:
+    return step.kind, step.partition, step.path, step.destination
+
+
+def _growth(was: int | None, is_now: int | None) -> int:
+    return 0 if was is None or is_now is None else is_now - was
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(value) or "none"
+    return "not seen" if value is None else str(value)
+
+
+def _state(value: Value) -> str:
+    return {True: "Now so", False: "No longer so", None: "Now not seen"}.get(value, f"Now {value}")  # type: ignore[arg-type]

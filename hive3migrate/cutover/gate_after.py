@@ -1,0 +1,106 @@
+"""The checks that close the ticket. `now` is the plan made again from a scan of the new Hive."""
+
+from collections.abc import Iterator
+
+from hive3migrate.cutover import course
+from hive3migrate.cutover.checklist import Check, Item, check
+from hive3migrate.cutover.course import Pairs
+from hive3migrate.plan.model import Plan, TablePlan
+from hive3migrate.plan.rebucket import MARK
+
+_APPLY = "Run the after-upgrade phase again."
+_RESCAN = "Scan again, with --files, as a user who may read it."
+
+
+def paired(plan: Plan, now: Plan) -> Pairs:
+    """Each table that the plan keeps and that is there, as planned and as found."""
+    found = {table.name: table for table in now.tables}
+    kept = (table for table in course.in_scope(plan) if table.outcome != "dropped")
+    return [(table, found[table.name]) for table in kept if table.name in found]
+
+
+def checks_after(plan: Plan, now: Plan) -> list[Check]:
+    pairs, planned = paired(plan, now), course.in_scope(plan)
+    stored = [pair for pair in pairs if pair[0].today != "view"]
+    names = {table.name for table in plan.tables}
+    new = (Item(table.name, "It is new since the plan.") for table in course.in_scope(now) if table.name not in names)
+    return [
+        check("tables", "Every table is there", len(planned), _presence(planned, now), new),
+        _check("classes", "Each has its planned class", pairs, _classes(plan, pairs)),
+        _check("properties", "Each has its planned properties", stored, _properties(stored)),
+        _check("locations", "Each is in its planned location", stored, _locations(stored)),
+        _check("directories", "Its directories exist", stored, _directories(stored)),
+    ]
+
+
+def _check(name: str, title: str, pairs: Pairs, found: Iterator[Item]) -> Check:
+    """An item without a remedy is only a note."""
+    items = list(found)
+    return check(name, title, len(pairs), (i for i in items if i.remedy), (i for i in items if not i.remedy))
+
+
+def _presence(planned: list[TablePlan], now: Plan) -> Iterator[Item]:
+    there = {table.name for table in now.tables}
+    for table in planned:
+        if table.outcome == "dropped" and table.name in there:
+            remedy = "The new Hive cannot drop an index. Ask the vendor how to remove it from the metastore."
+            yield Item(table.name, "This index table should be gone.", remedy)
+        elif table.outcome != "dropped" and table.name not in there:
+            yield Item(table.name, "It is gone.", "Unless it was dropped on purpose, restore it from the backups.")
+
+
+def _classes(plan: Plan, pairs: Pairs) -> Iterator[Item]:
+    for table, found in pairs:
+        *earlier, last = course.classes(table)
+        if found.today == last != "unknown":
+            continue
+        if last == "managed" and plan.has("converts_by_itself") and found.today == table.forecast:
+            yield Item(table.name, f"The vendor's tool made it {found.today}, as forecast.")
+        elif "unknown" in (found.today, last):
+            yield Item(table.name, "Its class was not seen.", "Scan the metastore's database.")
+        elif found.today in earlier:
+            yield Item(table.name, f"It is still {found.today}, and should be {last}.", _APPLY)
+        else:
+            remedy = "Convert it with ALTER TABLE ... SET TBLPROPERTIES."
+            if found.today in course.ACID:
+                remedy = "A transactional table cannot go back. Copy its rows into a table of the planned class."
+            yield Item(table.name, f"It is {found.today}, and should be {last}.", remedy)
+
+
+def _properties(pairs: Pairs) -> Iterator[Item]:
+    for table, found in pairs:
+        unset = {"bucketing_version": "1"}
+        planned = unset | course.properties_after(table, len(table.steps))
+        keys = (*unset, *(course.DROP_PROPERTIES if found.today == course.classes(table)[-1] else ()))
+        if found.today in course.ACID:  # the vendor's tool leaves out what means nothing on such a table
+            keys = (*unset,)
+        if MARK in found.properties:
+            yield Item(table.name, "Its rewrite for the new bucket hash is not finished.", _APPLY)
+        elif differences := course.differing(keys, planned, unset | dict(found.properties)):
+            remedy = "Run the after-upgrade phase again, or set what was changed by hand back."
+            yield Item(table.name, "; ".join(differences) + ".", remedy)
+
+
+def _locations(pairs: Pairs) -> Iterator[Item]:
+    for table, found in pairs:
+        if found.location == (table.moves_to or table.location):
+            continue
+        if found.location == table.location:
+            yield Item(table.name, f"It stayed in {table.location}; the vendor's tool was expected to move it.")
+        else:
+            where = f"It is in {found.location}, and should be in {table.moves_to or table.location}."
+            yield Item(table.name, where, "Find out what moved it, and whether its files went along.")
+
+
+def _directories(pairs: Pairs) -> Iterator[Item]:
+    for table, found in pairs:
+        was, missing = (each.facts.get("missing_directory", False) for each in (table, found))
+        if missing is None and table.location is not None:
+            unseen_before = was is None and table.facts.get("not_on_hdfs")
+            yield Item(table.name, "Its directories were not all seen.", "" if unseen_before else _RESCAN)
+        elif missing and was and not any(step.kind == "mkdir" for step in table.steps):
+            yield Item(table.name, "A directory is missing, as one was when the plan was made.")
+        elif missing:
+            evidence = (finding.evidence for finding in found.findings if finding.evidence.startswith("Missing"))
+            remedy = "Run the files phase, if the plan makes the directory. Otherwise restore it from the snapshot."
+            yield Item(table.name, next(evidence, "A directory is missing."), remedy)

@@ -1,0 +1,129 @@
+"""The checks that must pass before Hive is upgraded. `now` is the plan made again from the gate's own scan."""
+
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from hive3migrate.cutover import course
+from hive3migrate.cutover.checklist import Check, Item, check
+from hive3migrate.cutover.course import Pairs
+from hive3migrate.cutover.drift import compare
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.plan.model import Plan, TablePlan
+from hive3migrate.render.amounts import count
+from hive3migrate.rules.facts import some
+from hive3migrate.rules.places import places_of, rows, text
+
+_PLAN_AGAIN = "Put it back as it was, or plan again under another --out and have that approved."
+_RESCAN = "Scan again, from a source that shows it: the metastore's database, and HDFS as its superuser."
+_STATEMENTS_SHOWN = 20
+
+
+def checks_before(plan: Plan, now: Plan, inventory: Inventory) -> list[Check]:
+    tables = course.in_scope(now)
+    planned = {table.name: table for table in course.in_scope(plan)}
+    pairs = [(planned[table.name], table) for table in tables if table.name in planned]
+    acid = [table for table in tables if table.today == "acid_v1"]
+    early = [pair for pair in pairs if any(step.phase == "before-upgrade" for step, _ in course.conversions(pair[0]))]
+    filed = [table for table, _ in pairs if any(step.phase == "files" for step in table.steps)]
+    checks = [
+        check("plan", "The plan is a go, and still fits", len(planned), _drift(plan, now)),
+        check("compactions", "Compactions have finished", len(acid), _compactions(inventory, acid)),
+        check("deltas", "No delta is newer than its base", len(acid), _deltas(acid)),
+        check("transactions", "No transaction is open", len(acid), _transactions(plan, inventory, acid)),
+        check("indexes", "Indexes are gone", len(tables), _indexes(plan, inventory, tables)),
+        check("conversions", "Early conversions are done", len(early), _conversions(early)),
+        check("file-steps", "Files are renamed and directories made", len(filed), _file_steps(inventory, filed)),
+    ]
+    if plan.has("converts_by_itself"):
+        managed = [pair for pair in pairs if pair[1].today == "managed"]
+        title = "The vendor's tool would convert nothing against the plan"
+        checks.append(check("vendor-tool", title, len(managed), _against_plan(managed)))
+    return checks
+
+
+def _drift(plan: Plan, now: Plan) -> Iterator[Item]:
+    if plan.verdict != "go":
+        yield Item("plan", "Its verdict is no-go.", "Settle the blockers that its report lists, and plan again.")
+    drift = compare(plan, now, aside=("compact",))
+    for change in drift.changes:
+        start = () if change.kind == "changed" else (f"It is {change.kind}.",)
+        yield Item(change.table, " ".join((*start, *change.effects, *change.facts)), _PLAN_AGAIN)
+    for finding in drift.blockers:
+        yield Item("cluster", finding.evidence, finding.remedy)
+
+
+def _compactions(inventory: Inventory, acid: list[TablePlan]) -> Iterator[Item]:
+    """One that failed, or only waits for the cleaner, is judged by the deltas that it left."""
+    if acid and inventory.manifest.coverage.get("compactions") != "seen":
+        yield Item("cluster", "The queue of compactions was not seen.", _RESCAN)
+    names = {table.name for table in acid}
+    for database, table, partition, state in rows(inventory.compactions, "database", "table", "partition", "state"):
+        if state in ("initiated", "working") and f"{database}.{table}" in names:
+            found = f"The compaction of {partition or 'the table'} is {state}."
+            yield Item(f"{database}.{table}", found, "Wait until SHOW COMPACTIONS says that it has ended.")
+
+
+def _deltas(acid: list[TablePlan]) -> Iterator[Item]:
+    for table in acid:
+        for finding in table.findings:
+            if finding.id == "uncompacted-deltas" and finding.status != "accepted":
+                statements = [f"{step.sql};" for step in table.steps if step.kind == "compact"]
+                remedy = f"Stop its writers, and run: {' '.join(statements)}"
+                listed = 0 < len(statements) <= _STATEMENTS_SHOWN
+                yield Item(table.name, finding.evidence, remedy if listed else finding.remedy)
+
+
+def _transactions(plan: Plan, inventory: Inventory, acid: list[TablePlan]) -> Iterator[Item]:
+    if acid and inventory.manifest.coverage.get("transactions") != "seen":
+        if not course.accepted(plan, "transactions-unseen"):
+            yield Item("cluster", "Transactions were not seen.", _RESCAN)
+        return
+    for number, state, user, host in rows(inventory.transactions, "id", "state", "user", "host"):
+        if state == "open":
+            remedy = f"Stop that client, or on Hive 2.1 and later run: ABORT TRANSACTIONS {number};"
+            yield Item(f"transaction {number}", f"It is open, by {user} on {host}.", remedy)
+
+
+def _indexes(plan: Plan, inventory: Inventory, tables: list[TablePlan]) -> Iterator[Item]:
+    if inventory.manifest.coverage.get("indexes") != "seen" and not course.accepted(plan, "indexes-unseen"):
+        yield Item("cluster", "Indexes were not seen.", _RESCAN)
+    for table in tables:
+        for step in table.steps:
+            if step.kind == "drop-index":
+                yield Item(table.name, "This index is still there.", f"Run: {step.sql};")
+
+
+def _conversions(early: Pairs) -> Iterator[Item]:
+    for table, found in early:
+        step, becomes = [pair for pair in course.conversions(table) if pair[0].phase == "before-upgrade"][-1]
+        if found.today != becomes:
+            remedy = f"Run: {step.sql};" if found.today == table.today else _PLAN_AGAIN
+            yield Item(table.name, f"It is {found.today}, and should be {becomes} by now.", remedy)
+
+
+def _file_steps(inventory: Inventory, tables: list[TablePlan]) -> Iterator[Item]:
+    if not tables:
+        return
+    places = places_of(inventory)
+    unproven = places.locations.filter(pc.not_equal(text(places.locations["state"]), "seen"))
+    absent = set(places.uris(unproven["id"]))
+    named = inventory.entries.filter(pc.equal(text(inventory.entries["kind"]), "other_name"))
+    misnamed = set(map("{}/{}".format, places.uris(named["location_id"]), named["path"].to_pylist()))
+    for table in tables:
+        paths = [step.path for step in table.steps if step.path in (absent if step.kind == "mkdir" else misnamed)]
+        if paths:
+            found = f"{count(len(paths), 'step')} not done, or not seen: {some(paths)}."
+            yield Item(table.name, found, "Run the files phase, and scan again.")
+
+
+def _against_plan(managed: Pairs) -> Iterator[Item]:
+    for table, found in managed:
+        mended_later = table.steps and found.forecast == "external_purge" and found.facts.get("storage_handler")
+        if found.forecast != table.outcome and not mended_later and not course.accepted(table, "vendor-tool-converts"):
+            does = {"fails": "fail on it", "unknown": "do to it what was not seen"}.get(found.forecast)
+            yield Item(
+                table.name,
+                f"The tool would {does or f'make it {found.forecast}'}, and the plan says {table.outcome}.",
+                "Do the steps that the other checks list for it. If there are none, plan again.",
+            )

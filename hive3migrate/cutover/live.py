@@ -1,0 +1,129 @@
+"""Holds the running cluster against the plan: is it the same one, and is each table as it was?"""
+
+import re
+from contextlib import suppress
+
+from hive3migrate.catalog.description import Description
+from hive3migrate.catalog.hiveserver_table import describe_table
+from hive3migrate.common.errors import UserError
+from hive3migrate.cutover import course
+from hive3migrate.plan.model import Plan, TablePlan
+from hive3migrate.remote.hiveserver import HiveError, Session
+from hive3migrate.remote.webhdfs import WebHdfs
+from hive3migrate.rules.formats import format_of
+from hive3migrate.rules.subject import class_of, kind_of
+from hive3migrate.storage.filesystems import filesystem_of
+
+_SAMPLE = 20
+
+
+def path_of(uri: str) -> str:
+    return re.sub(r"/+", "/", re.sub(r"^[\w+.-]+:(//[^/]*)?", "", uri)).rstrip("/") or "/"
+
+
+def on_main_filesystem(plan: Plan, uri: str | None) -> bool:
+    return uri is not None and plan.basis.filesystems[:1] == (filesystem_of(uri),)
+
+
+def describe(session: Session, table: TablePlan) -> Description | None:
+    found = describe_table(session.ask, table.database, table.table, version=session.version)
+    if found and found.error:
+        raise HiveError(found.error)
+    return found
+
+
+def class_now(found: Description) -> str:
+    return class_of(kind_of(found.type), found.properties)
+
+
+def set_if_allowed(session: Session, *settings: str) -> None:
+    """An authorizer may forbid a setting, and an old Hive may not know it."""
+    for setting in settings:
+        with suppress(HiveError):
+            session.ask(f"SET {setting}")
+
+
+def require_version(plan: Plan, session: Session, *, old: bool, purpose: str) -> None:
+    major = course.major(session.version) or 0
+    if old and major >= 3:
+        raise UserError(f"This is Hive {session.version}, and {purpose} needs the old Hive. Check --metastore.")
+    if not old and str(major) != plan.traits["hive_major"].value:
+        raise UserError(
+            f"This is Hive {session.version}, and {purpose} needs {plan.target_title}. "
+            "Upgrade first, or check --metastore and the plan's --target."
+        )
+
+
+def require_same_hive(plan: Plan, session: Session) -> None:
+    """A metastore has no name of its own, so it is known by where its tables lie."""
+    elsewhere = refusal = None
+    sample = _sample(plan)
+    for table in sample:
+        try:
+            found = describe(session, table)
+        except HiveError as error:
+            refusal = error
+            continue
+        if found and found.location:
+            if _portless(filesystem_of(found.location)) in map(_portless, ("", *plan.basis.filesystems)):
+                return
+            elsewhere = f"its tables lie on {filesystem_of(found.location)}, not on {plan.basis.filesystems[0]}"
+    if refusal and not elsewhere:
+        raise UserError(f"The plan's tables cannot be described: {refusal.message} Log in as the Hive user.")
+    if sample:
+        cause = elsewhere or f"it has no table {sample[0].name}, nor any other that was looked for"
+        raise UserError(f"This is not the cluster that was planned: {cause}. Check --metastore.")
+
+
+def require_same_hdfs(plan: Plan, hdfs: WebHdfs) -> None:
+    sample = [table for table in _sample(plan) if table.facts.get("missing_directory") is not True]
+    places = [path_of(uri) for table in sample for uri in (table.location, table.moves_to) if uri]
+    if places and not any(map(hdfs.status, places)):
+        raise UserError(
+            f"{hdfs.url.name} is not the HDFS that was planned: it has no {places[0]}, nor any other directory that "
+            "was looked for. Check --files."
+        )
+
+
+def changed_since_plan(plan: Plan, table: TablePlan, found: Description | None) -> str | None:
+    """What is different about a table, other than by the plan's own steps and the vendor's tool."""
+    if found is None:
+        return "It is gone."
+    now, classes = class_now(found), course.classes(table)
+    # The vendor's tool gets first to a table that stays managed, and to one with a storage handler.
+    if plan.has("converts_by_itself") and (classes[-1] == "managed" or table.facts.get("storage_handler")):
+        classes.append(table.forecast)
+    if now not in classes:
+        return f"It was {table.today} and is {now}, which no step of the plan makes it."
+    other = course.differing(course.DROP_PROPERTIES, table.properties, found.properties or {})
+    if other and now == table.today:
+        return f"Its property {other[0]}."
+    places = [path_of(uri) for uri in (table.location, table.moves_to) if uri]
+    if places and found.location and path_of(found.location) not in places:
+        return f"Its location was {table.location}, and is {found.location}."
+    if table.format not in (None, "other") and format_of(found.input_format) not in (None, table.format):
+        return f"Its format was {table.format}, and is {format_of(found.input_format)}."
+    if table.buckets not in (None, found.buckets):
+        return f"It had {table.buckets} buckets, and has {found.buckets}."
+    if tuple(name for name, _ in found.partition_keys or ()) != table.partition_keys:
+        return "It has other partition keys."
+    return None
+
+
+def changed_owner(plan: Plan, table: TablePlan, hdfs: WebHdfs) -> str | None:
+    """The last look before a table goes to ACID for good."""
+    if table.facts.get("foreign_root", False) is not False or not on_main_filesystem(plan, table.location):
+        return None
+    status = hdfs.status(path_of(table.location or ""))
+    if status and status.owner != plan.options.hive_user:
+        return f"Its directory now belongs to {status.owner}."
+    return None
+
+
+def _sample(plan: Plan) -> list[TablePlan]:
+    stored = [t for t in plan.tables if t.today not in ("view", "index") and on_main_filesystem(plan, t.location)]
+    return stored[:: len(stored) // _SAMPLE + 1]
+
+
+def _portless(filesystem: str) -> str:
+    return filesystem.removesuffix(":8020")

@@ -1,0 +1,152 @@
+"""Carries out one table's steps of one phase, in order, with each in the journal before and after."""
+
+import threading
+from dataclasses import dataclass
+
+from hive3migrate.common import hiveql
+from hive3migrate.cutover import course, file_steps, live
+from hive3migrate.cutover.journal import Journal
+from hive3migrate.cutover.pool import Stopped
+from hive3migrate.cutover.remedies import remedy
+from hive3migrate.cutover.results import TableResult
+from hive3migrate.plan.model import Plan, Step, TablePlan
+from hive3migrate.remote.hiveserver import HiveError, Session
+from hive3migrate.remote.webhdfs import HdfsError, WebHdfs
+
+PLAN_AGAIN = "Put it back as it was and run again, or plan it anew under another --out."
+
+
+@dataclass(frozen=True)
+class Run:
+    plan: Plan
+    journal: Journal
+    hdfs: WebHdfs | None
+    stop: threading.Event
+
+    def path(self, uri: str | None) -> str:
+        if not live.on_main_filesystem(self.plan, uri):
+            raise HdfsError("IOException", f"{uri} is not on {self.plan.basis.filesystems[0]}; use the script for it")
+        return live.path_of(uri or "")
+
+
+def pending(journal: Journal, table: TablePlan, phase: str) -> list[int]:
+    """The positions of the steps that are left. Settings do not outlive a session, so they come along with any."""
+    steps = {at: step for at, step in enumerate(table.steps) if step.phase == phase}
+    left = {at for at, step in steps.items() if journal.event(table, at) not in ("done", "found")}
+    if all(steps[at].kind == "setting" for at in left):
+        return []
+    # Rows may have come since the copy was last checked, and a rewrite that failed its check is done again.
+    if any(steps[at].kind == "check-rewrite" for at in left):
+        left |= {
+            at for at, step in steps.items() if step.kind == "rewrite" and journal.event(table, at + 1) == "failed"
+        }
+    if any(steps[at].kind == "rewrite" for at in left):
+        left |= {at for at, step in steps.items() if step.kind in ("copy", "check-copy")}
+    return sorted(left)
+
+
+def run_table(run: Run, table: TablePlan, positions: list[int], session: Session | None) -> TableResult:
+    steps_run = 0
+    at = positions[0]
+    try:
+        now = None
+        if session and table.today != "index":
+            found = live.describe(session, table)
+            if change := live.changed_since_plan(run.plan, table, found):
+                return TableResult(table.name, "skipped", message=change, remedy=PLAN_AGAIN)
+            now = live.class_now(found) if found else None
+        for at in positions:
+            if run.stop.is_set():
+                raise Stopped
+            if _in_effect(run, table, at, now):
+                if lost := _settle(run, table, at, session):
+                    return lost
+            elif obstacle := _obstacle(run, table, at):
+                return TableResult(table.name, "skipped", steps_run, *obstacle)
+            else:
+                steps_run += _carry_out(run, table, at, session)
+    except (HiveError, HdfsError) as error:
+        if run.journal.event(table, at) == "started":
+            run.journal.record(table, at, "failed", message=error.message)
+        return TableResult(table.name, "failed", steps_run, error.message, remedy(table.steps[at], error.message))
+    queued = any(run.journal.event(table, at) == "queued" for at in positions)
+    return TableResult(table.name, "waiting" if queued else "done", steps_run)
+
+
+def _in_effect(run: Run, table: TablePlan, at: int, now: str | None) -> bool:
+    step = table.steps[at]
+    if step.kind == "convert":
+        later = range(at, len(table.steps))
+        return any(table.steps[each].kind == "convert" and course.class_after(table, each) == now for each in later)
+    if step.path and run.hdfs:
+        return (run.hdfs.status(run.path(step.path)) is None) == (step.kind == "rename")
+    return False
+
+
+def _settle(run: Run, table: TablePlan, at: int, session: Session | None) -> TableResult | None:
+    """Write down a step that needs no running. It is ours if a run that was cut off had begun it."""
+    step = table.steps[at]
+    ours = run.journal.event(table, at) in ("started", "failed")
+    if ours and step.kind == "mkdir" and run.hdfs and step.owner:
+        file_steps.give(run.hdfs, run.path(step.path), step.owner)
+    if ours and session and _moves_files(run.plan, table, at):
+        name = hiveql.table_name(table.database, table.table)
+        live.set_if_allowed(session, "hive.mapred.mode=nonstrict")
+        if not session.rows(f"SELECT 1 FROM {name} LIMIT 1"):
+            return TableResult(
+                table.name,
+                "failed",
+                message="Its conversion was cut off, and it now reads as empty although it had files.",
+                remedy="Hive marks a table insert-only and only then moves its files into a delta directory. "
+                "Copy the files out of its directory at once, and load them into the table again.",
+            )
+    run.journal.record(table, at, "done" if ours else "found")
+    return None
+
+
+def _moves_files(plan: Plan, table: TablePlan, at: int) -> bool:
+    if table.steps[at].kind != "convert" or plan.has("keeps_original_files"):
+        return False
+    return bool(table.bytes) and course.class_after(table, at) == "insert_only"
+
+
+def _obstacle(run: Run, table: TablePlan, at: int) -> tuple[str, str] | None:
+    """Why a table must not go to ACID yet, and what to do. Hive accepts some such tables, and then cannot read them."""
+    if table.steps[at].kind != "convert" or course.class_after(table, at) not in course.ACID:
+        return None
+    if run.hdfs and (change := live.changed_owner(run.plan, table, run.hdfs)):
+        return change, PLAN_AGAIN
+    for position, step in enumerate(table.steps):
+        event = run.journal.event(table, position)
+        # With no entry and no WebHDFS, the site ran the script, and the gate has judged that.
+        if step.kind == "rename" and event not in ("done", "found"):
+            reachable = run.hdfs and live.on_main_filesystem(run.plan, step.path)
+            if run.hdfs.status(run.path(step.path)) if run.hdfs and reachable else event:
+                return f"{step.path} has not been renamed.", "Run the files phase, and then this one again."
+    return None
+
+
+def _carry_out(run: Run, table: TablePlan, at: int, session: Session | None) -> bool:
+    """Whether it counts as a step that was run."""
+    step = table.steps[at]
+    if step.kind == "setting":
+        _execute(run, step, session)
+        return False
+    if run.journal.event(table, at) == "queued":
+        return False
+    run.journal.record(table, at, "started")
+    _execute(run, step, session)
+    run.journal.record(table, at, "queued" if step.kind == "compact" else "done")
+    return True
+
+
+def _execute(run: Run, step: Step, session: Session | None) -> None:
+    if step.sql:
+        assert session
+        session.execute(step.without_waiting)
+        return
+    assert run.hdfs
+    if step.kind == "rename":
+        file_steps.rename(run.hdfs, run.path(step.path), run.path(step.destination))
+    else:
+        file_steps.make_directory(run.hdfs, run.path(step.path), step.owner)

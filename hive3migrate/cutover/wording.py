@@ -1,0 +1,95 @@
+"""What diff, apply and verify print."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from hive3migrate.cutover.checklist import Item, Verification
+from hive3migrate.cutover.drift import Drift
+from hive3migrate.cutover.results import Applied, Preview
+from hive3migrate.render.amounts import count, size
+
+_ACTIONS_SHOWN = 10
+_ITEMS_SHOWN = 25
+_HEADINGS = {
+    "irreversible": "Cannot be reversed",
+    "waiting": "Still waiting",
+    "skipped": "Skipped",
+    "failed": "Failed",
+}
+
+
+def drift_lines(drift: Drift) -> Iterator[str]:
+    for change in drift.changes:
+        yield f"{change.kind}: {change.table}"
+        yield from (f"    {effect}" for effect in change.effects)
+        yield from (f"    - {fact}" for fact in change.facts)
+    for finding in drift.blockers:
+        yield from (f"new blocker: {finding.id}", f"    {finding.evidence}", f"    {finding.remedy}")
+    yield from (f"Note: {note}" for note in drift.notes)
+    if drift.grown:
+        amount = f"{'-' if drift.bytes_added < 0 else '+'}{size(abs(drift.bytes_added))}"
+        yield f"Ordinary growth in {count(drift.grown, 'table')}: partitions {drift.partitions_added:+,}, {amount}."
+    if drift.carried_out:
+        yield f"Steps are done, or no longer needed, on {count(drift.carried_out, 'table')}."
+    if drift.fits:
+        yield f"The plan still fits: {count(drift.tables, 'table')} compared."
+    else:
+        kinds = Counter(change.kind for change in drift.changes)
+        tally = ", ".join(f"{kinds[kind]:,} {kind}" for kind in ("new", "gone", "changed"))
+        yield f"The plan no longer fits: {tally}. Plan again, and have that approved."
+
+
+def preview_lines(preview: Preview, *, everything: bool) -> Iterator[str]:
+    yield f"Phase {preview.phase}" + (f", on {preview.server}." if preview.server else ".")
+    if preview.done_before:
+        yield f"The journal has {count(preview.done_before, 'step')} as done."
+    if not preview.tables:
+        yield "Nothing to do."
+        return
+    shown = preview.actions if everything else preview.actions[:_ACTIONS_SHOWN]
+    yield from (f"    {action}" for action in shown)
+    if len(shown) < len(preview.actions):
+        yield f"    and {len(preview.actions) - len(shown):,} more, which --dry-run lists"
+    yield f"To do, on {count(preview.tables, 'table')}: {'; '.join(preview.work) or 'the last steps of a rewrite'}."
+    if preview.one_way:
+        yield f"This changes {count(len(preview.one_way), 'table')} for good, which needs --allow-one-way."
+
+
+def result_lines(applied: Applied) -> Iterator[str]:
+    for state, heading in _HEADINGS.items():
+        if results := [result for result in applied.results if result.state == state]:
+            yield f"\n{heading}:"
+        for result in results:
+            yield f"  {result.table}: {result.message}"
+            if result.remedy:
+                yield f"      {result.remedy}"
+    states = Counter(result.state for result in applied.results)
+    tally = [f"{states['done']:,} done", *(f"{n:,} {state}" for state, n in sorted(states.items()) if state != "done")]
+    if unreached := applied.preview.tables - len(applied.results):
+        tally.append(f"{unreached:,} not finished")
+    steps = count(sum(result.steps_run for result in applied.results), "step")
+    yield f"\nTables: {', '.join(tally)}. Ran {steps}. Journal: {applied.journal}"
+
+
+def checklist_lines(result: Verification) -> Iterator[str]:
+    for check in result.checks:
+        yield f"[{' ok ' if check.passed else 'LEFT'}] {check.title}: {count(check.looked_at, 'table')}"
+        yield from _items(check.left, "")
+        yield from _items(check.notes, "note: ")
+    if result.page:
+        yield f"Wrote {result.page}"
+    failed = sum(not check.passed for check in result.checks)
+    if failed:
+        yield f"Not clean: {failed} of {count(len(result.checks), 'check')} left. Put that right, scan, and run again."
+    else:
+        yield f"Clean, as scanned at {result.scanned_at}."
+
+
+def _items(items: Sequence[Item], label: str) -> Iterator[str]:
+    shown = items[:_ITEMS_SHOWN]
+    for item, following in zip(shown, (*shown[1:], None), strict=False):
+        yield f"       {label}{item.subject}: {item.found}"
+        if item.remedy and item.remedy != (following and following.remedy):
+            yield f"           {item.remedy}"
+    if len(items) > len(shown):
+        yield f"       {label}and {len(items) - len(shown):,} more, which --format json lists"

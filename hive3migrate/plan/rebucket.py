@@ -1,0 +1,197 @@
+"""Moves every table to Hive 3's bucket hash, or none: joins lose rows wherever two hashes meet."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hive3migrate.common import hiveql
+from hive3migrate.common.errors import UserError
+from hive3migrate.inventory.model import Inventory
+from hive3migrate.plan.decisions import match_decisions
+from hive3migrate.plan.model import Finding, Plan, Step, TablePlan
+from hive3migrate.rules.places import rows
+from hive3migrate.rules.survey import grouped
+
+MARK = "hive3migrate.rebucket"
+"""On a table from its stamp until its rewrite has been checked."""
+_COPY = "__hive3migrate_copy"
+_BLOCKER = "cannot-rebucket"
+_CURED = ("mixed-bucket-hashes", "bucketed-inserts", "unfinished-rebucket")
+
+# Facts under which INSERT OVERWRITE would delete what it did not read, or write where the table does not look.
+_BAR_A_REWRITE = (
+    "storage_handler",
+    "list_bucketed",
+    "broad_location",
+    "shared_location",
+    "custom_partition_locations",
+    "subdirectories",
+    "unwritable",
+)
+_SKIPPED_LINES = ("skip.header.line.count", "skip.footer.line.count")
+# A dynamic INSERT names a partition by its value: month=01 of type INT would be written again as month=1.
+_OWN_SPELLING = {
+    **dict.fromkeys(("string", "varchar"), r"(?s).*"),
+    **dict.fromkeys(("tinyint", "smallint", "int", "bigint"), r"0|-?[1-9]\d*"),
+    "date": r"\d{4}-\d\d-\d\d",
+    "boolean": "true|false",
+}
+
+
+def with_rebucket(plan: Plan, inventory: Inventory) -> Plan:
+    _refuse_needless_or_partial(plan)
+    copies = {table.name + _COPY for table in plan.tables}
+    old = [table for table in plan.tables if table.name not in copies and _on_old_hash(table)]
+    dangers = _rewrite_dangers(inventory, {table.name for table in old if table.buckets})
+    barred = {table.name: why for table in old if (why := _obstacle(plan, table) or dangers.get(table.name))}
+    answers = match_decisions(plan.options.decisions, barred, {_BLOCKER}).by_table
+    accepting = {name: {answer.position for answer in answers[name] if answer.finding == _BLOCKER} for name in barred}
+    findings = {name: _finding(plan, why, bool(accepting[name])) for name, why in barred.items()}
+    going = not any(finding.blocks for finding in findings.values())
+    moving = {table.name for table in old if going and table.name not in findings}
+
+    def revised(table: TablePlan) -> TablePlan:
+        if table.name in findings:
+            decisions = tuple(sorted({*table.decisions, *accepting[table.name]}))
+            return replace(table, findings=(findings[table.name], *table.findings), decisions=decisions)
+        if table.name in moving:
+            return replace(table, steps=(*table.steps, *_steps(table)), findings=_cured(table.findings))
+        return replace(table, steps=()) if table.name in copies else table  # its table's steps drop it
+
+    cluster = plan.findings if findings else _cured(plan.findings)
+    return replace(plan, tables=tuple(map(revised, plan.tables)), findings=cluster)
+
+
+def _refuse_needless_or_partial(plan: Plan) -> None:
+    if not plan.has("mixes_bucket_hashes"):
+        raise UserError(f"{plan.target_title} joins old and new tables rightly. Leave out --rebucket.")
+    if plan.basis.database_patterns or any(table.outcome == "out_of_scope" for table in plan.tables):
+        raise UserError(
+            "--rebucket takes all tables or none, since joins lose rows where two hashes meet. "
+            "Scan and plan without --database."
+        )
+
+
+def _on_old_hash(table: TablePlan) -> bool:
+    if table.today in ("view", "index"):
+        return False
+    return table.properties.get("bucketing_version") != "2" or MARK in table.properties
+
+
+def _obstacle(plan: Plan, table: TablePlan) -> str | None:
+    if table.outcome in ("blocked", "undecided"):
+        return f"It is {table.outcome}."
+    if (table.outcome, table.rule) == ("unchanged", "decision"):
+        return "A decision leaves it alone."
+    if table.buckets is None or table.today == "unknown":
+        return "Whether it is bucketed was not seen."
+    for fact in ("unquotable_name", "transactional_false", "custom_serde"):
+        if table.facts.get(fact) and not (fact == "custom_serde" and table.facts.get("vouched")):
+            return f"The new Hive cannot alter it: {plan.facts[fact]}."
+    if table.today == "managed" and table.outcome == "unchanged" and plan.has("strict_managed"):
+        return "It stays a plain managed table, which strict mode does not let anyone alter."
+    for fact in _BAR_A_REWRITE if table.buckets else ():
+        holds = table.facts.get(fact, False)
+        # The base and delta directories of a transactional table are subdirectories too.
+        if holds is not False and not (fact == "subdirectories" and table.facts.get("transactional")):
+            return f"It is bucketed, and {'' if holds else 'it was not seen whether '}{plan.facts[fact]}."
+    return None
+
+
+def _rewrite_dangers(inventory: Inventory, bucketed: set[str]) -> dict[str, str]:
+    """Why reading a table and writing it back would not give the same rows."""
+    names = pc.binary_join_element_wise(inventory.tables["database"], inventory.tables["name"], ".")
+    tables = inventory.tables.filter(pc.is_in(names, pa.array(bucketed, pa.string())))
+    partitions = inventory.partitions.filter(pc.is_in(inventory.partitions["table_id"], tables["id"].combine_chunks()))
+    partition_names: dict[int, list[str]] = grouped(rows(partitions, "table_id", "name"))
+    dangers = {}
+    columns = ("id", "database", "name", "partition_keys", "properties", "serde_properties")
+    for number, database, name, keys, *properties in rows(tables, *columns):
+        settings = {key: value for pairs in properties for key, value in pairs or ()}
+        if key := next((key for key in _SKIPPED_LINES if settings.get(key, "0") != "0"), None):
+            dangers[f"{database}.{name}"] = f"It is bucketed and has {key}, so rows would be taken for such lines."
+        elif odd := next(_respelled(partition_names.get(number, ()), [key["type"] for key in keys or ()]), None):
+            dangers[f"{database}.{name}"] = f"It is bucketed, and Hive may write partition {odd} under another name."
+    return dangers
+
+
+def _respelled(partitions: Iterable[str], key_types: list[str]) -> Iterator[str]:
+    spellings = [_OWN_SPELLING.get(kind.lower().partition("(")[0], "") for kind in key_types]
+    for name in partitions:
+        values = (value for _, value in hiveql.partition_values(name))
+        pairs = zip(spellings, values, strict=False)
+        if not all(value == "__HIVE_DEFAULT_PARTITION__" or re.fullmatch(own, value) for own, value in pairs):
+            yield name
+
+
+def _finding(plan: Plan, evidence: str, accepted: bool) -> Finding:
+    rule = plan.rules[_BLOCKER]
+    return Finding(
+        id=_BLOCKER,
+        severity="blocker",
+        status="accepted" if accepted else "open",
+        evidence=evidence,
+        consequence=rule.consequence,
+        remedy=rule.remedy,
+    )
+
+
+def _cured(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    return tuple(replace(finding, status="cured") if finding.id in _CURED else finding for finding in findings)
+
+
+def _steps(table: TablePlan) -> list[Step]:
+    """INSERT OVERWRITE deletes before it moves the new files in. So it reads from a copy, which is proved to hold
+    every row beforehand and is dropped only once the table is proved to hold them again. Any prefix can be rerun."""
+    name = hiveql.table_name(table.database, table.table)
+    stamp = {"bucketing_version": "2"}
+    if not table.buckets:
+        sql = f"ALTER TABLE {name} SET TBLPROPERTIES {hiveql.properties(stamp)}"
+        return [replace(_step("stamp", sql), hazard="changes-hash", one_way=True, properties=stamp)]
+    copy = hiveql.table_name(table.database, table.table + _COPY)
+    keys = f" PARTITION ({', '.join(map(hiveql.identifier, table.partition_keys))})" if table.partition_keys else ""
+    marked = f"ALTER TABLE {name} SET TBLPROPERTIES {hiveql.properties(stamp | {MARK: 'unfinished'})}"
+    rewrite = f"INSERT OVERWRITE TABLE {name}{keys} SELECT * FROM {copy}"
+    return [
+        *(_step("setting", f"SET {key}={value}") for key, value in _settings(table).items()),
+        _step("copy", f"CREATE TABLE IF NOT EXISTS {copy} STORED AS ORC AS SELECT * FROM {name}"),
+        replace(_step("stamp", marked), one_way=True, properties=stamp),
+        _step("check-copy", _comparison(name, copy, ">")),
+        replace(_step("rewrite", rewrite), one_way=True, bytes=table.bytes),
+        _step("check-rewrite", _comparison(name, copy, "<>")),
+        _step("drop-copy", f"DROP TABLE IF EXISTS {copy}"),
+        _step("unmark", f"ALTER TABLE {name} UNSET TBLPROPERTIES IF EXISTS ({hiveql.string(MARK)})"),
+    ]
+
+
+def _settings(table: TablePlan) -> dict[str, object]:
+    settings: dict[str, object] = {
+        "hive.optimize.bucketingsorting": "false",  # or a sorted table keeps its buckets
+        "hive.vectorized.execution.enabled": "false",  # or MapReduce writes with the old hash
+    }
+    if table.partition_keys:
+        room = max(2 * (table.partitions or 0), 1000)
+        settings |= {
+            "hive.mapred.mode": "nonstrict",
+            "hive.exec.dynamic.partition.mode": "nonstrict",
+            "hive.exec.max.dynamic.partitions": room,
+            "hive.exec.max.dynamic.partitions.pernode": room,
+        }
+    return settings
+
+
+def _comparison(table: str, copy: str, differs: str) -> str:
+    """A query that fails if some row is in the table more often than (`>`), or not as often as (`<>`), in the copy."""
+    side = "hive3migrate_side"
+    both = f"SELECT *, 1 AS {side} FROM {table} UNION ALL SELECT *, -1 AS {side} FROM {copy}"
+    # hash() adds its last argument as it is, so that can be taken off again.
+    hashes = f"SELECT hash(*) - {side} AS h, {side} FROM ({both}) each_row"
+    odd = f"SELECT h FROM ({hashes}) hashes GROUP BY h HAVING SUM({side}) {differs} 0"
+    return f"SELECT assert_true(COUNT(*) = 0) FROM ({odd}) odd_rows"
+
+
+def _step(kind: str, sql: str) -> Step:
+    return Step(kind=kind, phase="after-upgrade", rule="rebucket", hazard="rewrites-table", sql=sql)

@@ -1,0 +1,95 @@
+"""More files for sites that work by hand: compactions alone, scripts for each database, and a control file."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import TextIO
+from urllib.parse import quote
+
+from hive3migrate.common.errors import UserError
+from hive3migrate.common.hiveql import comment
+from hive3migrate.plan.model import Plan
+from hive3migrate.render import sql
+from hive3migrate.render.outputs import Outputs
+from hive3migrate.render.runbook import work
+from hive3migrate.render.shell import write_shell
+
+Writers = dict[Path, Callable[[TextIO], None]]
+
+_COMPACTIONS, _BY_DATABASE, _CONTROL = "compactions.sql", "by-database", "control.yaml"
+_OWN_MARK = b"Plan checksum: "
+
+
+def extra_files(plan: Plan, outputs: Outputs, *, compactions: bool, by_database: bool, control_file: bool) -> Writers:
+    writers: Writers = {}
+    if compactions:
+        writers[outputs.beside(_COMPACTIONS)] = partial(_write_compactions, plan, outputs)
+    if by_database:
+        if plan.options.rebucket:
+            raise UserError("--rebucket cannot go in waves, since joins lose rows in between. Leave out --by-database.")
+        writers |= _by_database(plan, outputs)
+    if control_file:
+        if not plan.has("migration_tool"):
+            note = plan.traits["migration_tool"].note
+            raise UserError(f"{plan.target_title} has no migration tool to control. {note} Leave out --control-file.")
+        writers[outputs.beside(_CONTROL)] = partial(_write_control_file, plan, outputs)
+    return writers
+
+
+def leftovers(outputs: Outputs) -> list[Path]:
+    """The extra files that a plan wrote here. They must not outlive it, and the user's own must."""
+    paths = [outputs.beside(_COMPACTIONS), outputs.beside(_CONTROL), *outputs.beside(_BY_DATABASE).glob("*.s[qh]*")]
+    return [path for path in paths if path.is_file() and _is_ours(path)]
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _OWN_MARK in file.read(4096)
+
+
+def _write_compactions(plan: Plan, outputs: Outputs, file: TextIO) -> None:
+    steps = [step for _, step in plan.steps("before-upgrade") if step.kind == "compact"]
+    header = [
+        f"{outputs.beside(_COMPACTIONS).name}: runs on the OLD Hive, days before the freeze, while jobs still run.",
+        f"It only queues the compactions. {outputs.before_upgrade.name} must still run in the freeze, and is then",
+        "quick wherever nothing was written in between.",
+        *sql.provenance(plan),
+        f"Work: {', '.join(work(steps)) or 'nothing to do'}.",
+    ]
+    file.writelines(f"{comment(line)}\n" for line in header)
+    file.write("\n")
+    file.writelines(f"{step.without_waiting};\n" for step in steps)
+
+
+def _by_database(plan: Plan, outputs: Outputs) -> Iterator[tuple[Path, Callable[[TextIO], None]]]:
+    busy = (table for table in plan.tables if table.steps)
+    for database, tables in groupby(busy, lambda table: table.database):
+        part = replace(plan, tables=tuple(tables))
+        name = quote(database, safe="").replace(".", "%2E").replace("-", "%2D")  # neither a path nor a flag
+        own = Outputs(outputs.beside(_BY_DATABASE) / f"{name}.sql")
+        yield own.before_upgrade, partial(sql.write_before_upgrade, part, own)
+        yield own.files, partial(write_shell, part, own)
+        yield own.after_upgrade, partial(sql.write_after_upgrade, part, own)
+        yield own.undo, partial(sql.write_undo, part, own)
+
+
+def _write_control_file(plan: Plan, outputs: Outputs, file: TextIO) -> None:
+    """The file can only name tables, so it names those that the tool's own answer suits."""
+    name = outputs.beside(_CONTROL).name
+    header = [
+        f"{name}: the tables that Hive's migration tool would convert as the plan does. It leaves all others alone.",
+        f"    hive --service strictmanagedmigration -m automatic ... --controlFileUrl file:///FULL/PATH/{name}",
+        f"Hive 4's tool has that flag, and HDP 3.1's does not. Run {outputs.after_upgrade.name} afterwards all the same.",
+        *sql.provenance(plan),
+    ]
+    file.writelines(f"#{comment(line).removeprefix('--')}\n" for line in header)
+    agreed = [
+        table for table in plan.tables if table.today in ("managed", "acid_v1") and table.forecast == table.outcome
+    ]
+    file.write("databaseIncludeLists:\n" if agreed else "databaseIncludeLists: {}\n")
+    for database, tables in groupby(agreed, lambda table: table.database):
+        file.write(f"  {json.dumps(database)}:\n")
+        file.writelines(f"    - {json.dumps(table.table)}\n" for table in tables)
