@@ -29,7 +29,7 @@ def save(folder: Path, server: str, batch: Batch) -> None:
     with replacing([folder / f"tables-{uuid.uuid4().hex}.arrows"]) as (draft,), draft.open("wb") as file:
         for table in batch:
             options = pa.ipc.IpcWriteOptions(compression="zstd")
-            with pa.ipc.new_stream(file, table.schema.with_metadata(_marks(server)), options=options) as stream:
+            with pa.ipc.new_stream(file, table.schema.with_metadata(_marks(server, table)), options=options) as stream:
                 stream.write_table(redact_table(table))
 
 
@@ -39,11 +39,12 @@ def load(folder: Path, server: str) -> list[Batch]:
     for path in sorted(folder.glob("tables-*.arrows")):
         with suppress(pa.ArrowException, OSError), path.open("rb") as file:
             tables = [pa.ipc.open_stream(file).read_all() for _ in _SCHEMAS]
-            pairs = zip(tables, _SCHEMAS, strict=True)
-            if all(table.schema == schema and table.schema.metadata == _marks(server) for table, schema in pairs):
+            whole = all(table.schema.metadata == _marks(server, table) for table in tables)
+            if whole and tuple(table.schema for table in tables) == _SCHEMAS:
                 batches.append(Batch(*(table.replace_schema_metadata() for table in tables)))
     return batches
 
 
-def _marks(server: str) -> dict[bytes, bytes]:
-    return {b"format": str(FORMAT).encode(), b"server": server.encode()}
+def _marks(server: str, table: pa.Table) -> dict[bytes, bytes]:
+    """An Arrow stream that is cut between two messages reads as a shorter one, hence the count."""
+    return {b"format": str(FORMAT).encode(), b"server": server.encode(), b"rows": str(len(table)).encode()}

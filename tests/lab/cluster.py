@@ -5,6 +5,7 @@ import shutil
 import tarfile
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 from tests.lab import hdfs, hive, layout, mariadb, processes, queries
 from tests.lab.layout import LOCAL_TABLE, STATE, WAREHOUSE
@@ -107,6 +108,10 @@ class Lab:
         return hive.tool(
             client, hive.BEELINE, "-u", url, "-n", "hive", *args, user="hive", level="ERROR", **run_options
         )
+
+    def transcript(self, server, *args):
+        """All that beeline prints, as `2>&1` would save it."""
+        return self.beeline(server, *args, capture_output=False, stdout=PIPE, stderr=STDOUT).stdout
 
     def migration_tool(self, *args, server="hive4"):
         """Hive's own HiveStrictManagedMigration."""
