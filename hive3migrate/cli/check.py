@@ -57,7 +57,7 @@ def check(
     with progress_bars() as progress:
         report = run(paths, plan=plan, target=target, variables=variables, fix=fix, diff=diff, progress=progress)
     if diff:
-        say("\n".join(report.diff).encode(errors="replace").decode() or "There is nothing that --fix would edit.")
+        say("\n".join(report.diff) or "There is nothing that --fix would edit.")
     else:
         say({Format.text: render.as_text, Format.json: render.as_json, Format.sarif: render.as_sarif}[output](report))
     if report.result.blockers:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from hive3migrate.common.version import VERSION
 from hive3migrate.render.amounts import count
 from hive3migrate.workload.model import CheckReport, JobFinding, Unread
+from hive3migrate.workload.quoting import printable
 from hive3migrate.workload.rules import job_rules
 
 FORMAT = 1
@@ -16,8 +17,7 @@ _LEVELS = {"blocker": "error", "warning": "warning"}
 
 
 def as_text(report: CheckReport) -> str:
-    # A file's name may hold bytes that are not UTF-8.
-    return "\n".join(_lines(report)).encode(errors="replace").decode()
+    return printable("\n".join(_lines(report)))
 
 
 def _lines(report: CheckReport) -> Iterator[str]:
@@ -44,7 +44,13 @@ def _lines(report: CheckReport) -> Iterator[str]:
         yield f"--fix can mend {count(fixable, 'finding')}, and --diff shows how."
     if not report.planned:
         yield "With no --plan, what the upgrade does to your tables was not checked."
-    elif result.unresolved:
+        return
+    if result.unplanned:
+        yield (
+            f"In {count(result.unplanned, 'statement')} a table is missing from the plan, or is undecided or out of "
+            "scope, so the plan was not checked there. With no USE, a name is looked for in the database default."
+        )
+    if result.unresolved:
         yield (
             f"In {count(result.unresolved, 'statement')} a variable hides a table's name, so the plan was not "
             "checked there. Give its value with --hivevar NAME=VALUE."
@@ -67,6 +73,7 @@ def as_json(report: CheckReport) -> str:
             "statements": result.statements,
             "not_understood": len(result.not_understood),
             "unresolved": result.unresolved,
+            "unplanned": result.unplanned if report.planned else None,
             "blockers": result.blockers,
             "warnings": len(result.findings) - result.blockers,
             "silenced": result.silenced,

@@ -58,11 +58,11 @@ def check_view(name: str, text: str, target: Target, tables: Mapping[str, TableI
     except NotUnderstoodError:
         return ViewResult(findings=(), reads=(), understood=False)
     session = Session(target, Warehouse(Planned(tables)), database=name.partition(".")[0])
-    ledger = Ledger(target, redacts=False)
+    ledger = Ledger(target)
     for sighting in (*see_language(statement, session), *see_loads(statement, session)):
         ledger.judge(sighting, Place(file, file.whole), (name,))
     reads = tuple(dict.fromkeys(map(session.qualified, statement.query.reads)))
-    return ViewResult(findings=ledger.findings(), reads=reads, understood=True)
+    return ViewResult(findings=ledger.findings(redacts=False), reads=reads, understood=True)
 
 
 def _check_site(file: SourceFile, session: Session, ledger: Ledger) -> dict[str, str]:

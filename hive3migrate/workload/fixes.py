@@ -2,18 +2,17 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from hive3migrate.common.atomic import replacing
 from hive3migrate.common.errors import UserError
-from hive3migrate.workload.ledger import without_secrets
 from hive3migrate.workload.model import Edit, JobFinding
+from hive3migrate.workload.quoting import without_secrets
 from hive3migrate.workload.sources import read_bytes
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_PASSWORD_OPTION = re.compile(r"""(?<!\S)(-p[ \t]+)(?:'[^']*'|"[^"]*"|\S+)""")
 
 
 @dataclass(frozen=True)
@@ -61,12 +60,13 @@ def write_fixes(fixes: list[FileFix]) -> None:
             shutil.copymode(path, draft)
 
 
-def diff_lines(fixes: list[FileFix]) -> Iterator[str]:
+def diff_lines(fixes: list[FileFix]) -> list[str]:
     """A unified diff for reading. It has no lines of context, and no secrets."""
+    lines = []
     for fix in fixes:
-        yield from (f"--- {fix.path}", f"+++ {fix.path}")
+        lines += [("--- ", str(fix.path)), ("+++ ", str(fix.path))]
         for number, (old, new) in enumerate(zip(fix.old, fix.new, strict=True), 1):
             if old != new:
-                yield f"@@ -{number} +{number} @@"
-                for sign, line in (("-", old), ("+", new)):
-                    yield sign + _PASSWORD_OPTION.sub(r"\1***", without_secrets(line.rstrip("\r\n")))
+                lines += [(f"@@ -{number} +{number} @@", ""), ("-", old.rstrip("\r\n")), ("+", new.rstrip("\r\n"))]
+    texts = without_secrets([text for _, text in lines])
+    return [mark + text for (mark, _), text in zip(lines, texts, strict=True)]

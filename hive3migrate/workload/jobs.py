@@ -8,7 +8,7 @@ from hive3migrate.rules.targets import Target
 from hive3migrate.workload import clients, shell
 from hive3migrate.workload.excerpt import Allowance, Excerpt, Piece
 from hive3migrate.workload.language import see_language, see_setting
-from hive3migrate.workload.ledger import Ledger, without_secrets
+from hive3migrate.workload.ledger import Ledger
 from hive3migrate.workload.loads import see_loads
 from hive3migrate.workload.model import Unread
 from hive3migrate.workload.paths import see_file_command
@@ -16,7 +16,7 @@ from hive3migrate.workload.session import Session
 from hive3migrate.workload.sightings import Place, Sighting
 from hive3migrate.workload.sources import SourceFile
 from hive3migrate.workload.statements import parse
-from hive3migrate.workload.tables import see_leftovers, see_tables
+from hive3migrate.workload.tables import see_leftovers, see_tables, uses_unplanned
 from hive3migrate.workload.tokens import NotUnderstoodError, is_client_command, next_statement
 from hive3migrate.workload.warehouse import Warehouse
 
@@ -59,7 +59,9 @@ class Job:
                 if call := clients.hive_call(name, words, command):
                     self._call(call, file, command.start)
             elif name:
-                self._file_command(Place(file, shell.joined(words), command.start), self._session())
+                session = self._session()
+                text = session.filled(shell.joined(words), self._allowance)
+                self._file_command(Place(file, text, command.start), session)
             elif command.output_file and (output := command.output):
                 self._written[command.output_file] = output
         self._judge(see_leftovers(self.warehouse), Place(file, file.whole))
@@ -97,7 +99,7 @@ class Job:
         if file is None:
             session.partly_seen = True
             line = place.file.line_and_column(place.excerpt.origin(0))[0]
-            reason = f"It runs {without_secrets(name[:200])}, which is not one of the files that were read."
+            reason = f"It runs {name[:200]}, which is not one of the files that were read."
             self.ledger.skipped[Unread(place.file.path, line, reason)] = None
         elif file.path not in self._running and len(self._running) < _MAX_SOURCE_DEPTH:
             self._running.append(file.path)
@@ -131,6 +133,7 @@ class Job:
         tables = tuple(dict.fromkeys(map(session.qualified, statement.cursor.tables)))
         unresolved = any("{" in name for name in tables)
         self.ledger.unresolved[key] = self.ledger.unresolved.get(key, True) and unresolved
+        self.ledger.unplanned[key] = self.ledger.unplanned.get(key, True) and uses_unplanned(statement, session)
         for sightings in (
             see_language(statement, session),
             see_loads(statement, session),

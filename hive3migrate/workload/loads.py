@@ -51,16 +51,18 @@ def _see_dynamic_insert(insert: Insert, query: Query, table: TableInfo | None, s
     nonstrict = mode == "nonstrict" or not (mode_seen or any(static))
     partitions = (table.partitions if table else None) or 0
     narrowed = not query.filtered.isdisjoint((order[0], "*"))
+    # Hive sees that constants can fill only one partition.
+    varies = (query.last_constants or 0) < static.count(False)
     exceeded = [(key, limit) for key in _LIMITS if partitions > (limit := _limit(key, session))]
     facts: dict[str, bool | str | None] = {
         "has_static": any(static),
         "static_after_dynamic": static != sorted(static, reverse=True),
         "mode": mode,
         "mode_seen": mode_seen,
-        "sorts": nonstrict and _sorts(session),
+        "sorts": nonstrict and varies and _sorts(session),
         "map_only": bool(query.reads)
         and not (query.shuffles or query.expressions.aggregates or (table and table.buckets)),
-        "over_limit": bool(exceeded and query.reads) and not narrowed,
+        "over_limit": bool(exceeded and query.reads) and varies and not narrowed,
     }
     limit_key, limit = exceeded[0] if exceeded else ("", 0)
     words = {"partitions": f"{partitions:,}", "limit_key": limit_key, "limit": f"{limit:,}"}

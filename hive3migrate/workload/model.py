@@ -24,6 +24,8 @@ class TableInfo:
     """The type of each column."""
     partition_keys: tuple[str, ...] = ()
     partitions: int | None = None
+    partition_locations: tuple[str, ...] = ()
+    """Those outside the table's own directory."""
     buckets: int = 0
     bucketing_version: int = 1
     """After the plan is carried out."""
@@ -78,6 +80,8 @@ class CheckResult:
     skipped: tuple[Unread, ...] = ()
     unresolved: int = 0
     """Statements that name a table through a variable with no value, so that the plan's rules could not judge them."""
+    unplanned: int = 0
+    """Statements that use a table which the plan lacks, or leaves undecided or out of scope."""
     silenced: int = 0
 
     @property

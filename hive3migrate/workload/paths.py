@@ -5,6 +5,7 @@ from typing import Literal
 
 from hive3migrate.workload.session import Session
 from hive3migrate.workload.sightings import Sighting
+from hive3migrate.workload.tokens import VARIABLE
 from hive3migrate.workload.warehouse import lies_in, split_uri
 
 Use = Literal["write", "remove", "read", "look"]
@@ -45,7 +46,8 @@ def see_path(
     tables = warehouse.holding(path)
     if not tables:
         old = lies_in(path, session.target.text("old_root")) and not creates
-        facts = {"in_old_warehouse": old, "planned": bool(warehouse.planned.tables), "moves": False}
+        planned = bool(warehouse.planned.tables) and not VARIABLE.search(path)
+        facts = {"in_old_warehouse": old, "planned": planned, "moves": False}
         yield Sighting("path", {**facts, "use": use, "becomes": None}, words, position=position)
     for table in tables:
         if creates and table.name == own:

@@ -40,6 +40,8 @@ class Query:
         self.shuffles = False
         """It needs a reduce stage, whatever the sizes of the tables."""
         self.limits_to_nothing = False
+        self.last_constants: int | None = None
+        """How many constants every outermost select list ends in."""
         self._defined: set[str] = set()
 
     def read(self, *, outermost: bool = False) -> None:
@@ -166,7 +168,7 @@ class Query:
         elif cursor.take("VALUES"):
             self.expressions.read_list()
         else:
-            self._select_list()
+            self._select_list(outermost)
             if cursor.take("FROM"):
                 self._sources()
             self._lateral_views()
@@ -189,20 +191,25 @@ class Query:
         if cursor.at("(") and cursor.peek().key not in ("(", *QUERY_STARTS):
             self.read_names()
 
-    def _select_list(self) -> None:
+    def _select_list(self, outermost: bool) -> None:
         cursor = self.cursor
         if cursor.take_any("MAP", "REDUCE") or cursor.take("SELECT", "TRANSFORM"):
             self._transform()
             return
         cursor.expect("SELECT")
         self.shuffles |= cursor.take_any("ALL", "DISTINCT") == "DISTINCT"
+        constants = 0
         for _ in cursor.each():
+            first, start = cursor.token, cursor.position
             value = self.expressions.read()
+            constants = constants + 1 if first.kind in ("string", "number") and cursor.position == start + 1 else 0
             if cursor.at("AS", "("):
                 cursor.advance()
                 self.aliases.update(cursor.name().value for _ in cursor.each_in_brackets())
             elif (alias := self._alias(columns=False)) and alias != value.column:
                 self.aliases.add(alias)
+        if outermost:
+            self.last_constants = min(constants, constants if self.last_constants is None else self.last_constants)
 
     def _transform(self) -> None:
         cursor = self.cursor

@@ -68,7 +68,9 @@ def commands_in(string: Excerpt) -> list[Command]:
             outer
             for text, origin, verbatim, _ in word.pieces
             for outer in (
-                string.cut(origin, origin + len(text)).pieces if verbatim else [Piece(text, string.origin(origin), False)]
+                string.cut(origin, origin + len(text)).pieces
+                if verbatim
+                else [Piece(text, string.origin(origin), False)]
             )
         )
 

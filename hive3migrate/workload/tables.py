@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hive3migrate.workload.model import TableInfo
+from hive3migrate.workload.model import TRANSACTIONAL, TableInfo
 from hive3migrate.workload.paths import see_path
 from hive3migrate.workload.queries import Partition
 from hive3migrate.workload.session import Session
@@ -34,8 +34,9 @@ def see_tables(statement: Statement, place: Place, session: Session) -> Iterator
             allowed = session.flag("hive.concatenate.external.table")
             yield table_sighting("concatenate", name, table, {"external_allowed": allowed})
         case "exchange":
-            for each in map(session.qualified, statement.cursor.tables):
-                yield table_sighting("exchange", each, warehouse.get(each))
+            both = tuple(map(session.qualified, statement.cursor.tables))
+            judged = next((each for each in map(warehouse.get, both) if each and each.after in TRANSACTIONAL), table)
+            yield replace(table_sighting("exchange", judged.name if judged else name, judged), tables=both)
         case "rename":
             yield table_sighting("rename", name, table)
         case "repair" if name in warehouse.dropped_partitions:
@@ -47,6 +48,14 @@ def see_tables(statement: Statement, place: Place, session: Session) -> Iterator
                 _create(statement, name, facts, session)
     if "EXPLAIN" not in statement.options:
         _follow(statement, name, place, session)
+
+
+def uses_unplanned(statement: Statement, session: Session) -> bool:
+    used = [*statement.query.reads, *(insert.name for insert in statement.query.inserts)]
+    if statement.table and not statement.kind.startswith(("create", "drop table", "drop view")):
+        used.append(statement.table)
+    tables = (session.warehouse.get(name) for name in map(session.qualified, used) if "{" not in name)
+    return any(table is None or table.outcome in ("undecided", "out_of_scope") for table in tables)
 
 
 def see_leftovers(warehouse: Warehouse) -> Iterator[Sighting]:
@@ -169,7 +178,9 @@ def _follow(statement: Statement, name: str, place: Place, session: Session) -> 
             session.database = statement.database or "default"
         case "load" | "truncate":
             for partition in statement.partitions or [{}]:
-                _note_write(name, partition, statement.kind == "truncate" or "OVERWRITE" in statement.options, warehouse)
+                _note_write(
+                    name, partition, statement.kind == "truncate" or "OVERWRITE" in statement.options, warehouse
+                )
         case "create table" if "AS" in statement.options:
             _note_write(name, {}, True, warehouse)
         case "repair":

@@ -37,7 +37,7 @@ def lies_in(uri: str, directory: str | None) -> bool:
 
 
 def _directories(table: TableInfo) -> list[str]:
-    return [uri for uri in (table.location, table.moves_to) if uri]
+    return [uri for uri in (table.location, table.moves_to, *table.partition_locations) if uri]
 
 
 def _index(table: TableInfo, names_at: dict[str, list[str]]) -> None:

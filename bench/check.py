@@ -1,0 +1,62 @@
+"""Measure `check`: python bench/check.py [FOLDER...]
+
+For each folder, or with none for generated jobs, it prints how many statements were understood, and how many were
+checked in a second of processor time.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from hive3migrate.commands.check import check
+
+JOBS = 500
+HIVEQL = """-- Builds one day of orders_{n}.
+USE sales;
+SET hive.exec.dynamic.partition.mode=nonstrict;
+SET hivevar:day=2024-03-05;
+CREATE TABLE IF NOT EXISTS orders_{n} (id BIGINT, total DECIMAL(12, 2), tags ARRAY<STRING> COMMENT 'as entered')
+PARTITIONED BY (day STRING, region STRING) STORED AS ORC TBLPROPERTIES ('orc.compress'='SNAPPY');
+WITH latest AS (
+  SELECT e.*, row_number() OVER (PARTITION BY e.id ORDER BY e.time DESC) AS n
+  FROM raw.events e WHERE e.day = '${{day}}' AND e.kind IN ('order', 'refund')
+)
+INSERT OVERWRITE TABLE orders_{n} PARTITION (day='${{day}}', region)
+SELECT l.id, sum(CASE WHEN l.kind = 'refund' THEN -l.amount ELSE l.amount END), collect_set(tag), c.region
+FROM latest l LEFT JOIN customers c ON c.id = l.customer LATERAL VIEW explode(split(c.tags, ',')) t AS tag
+WHERE l.n = 1 AND from_unixtime(l.seconds) >= '${{day}}' GROUP BY l.id, c.region;
+ALTER TABLE orders_{n} DROP IF EXISTS PARTITION (day < '2023-01-01');
+"""
+SHELL = """#!/bin/bash
+day=$(date -d yesterday +%F)
+hdfs dfs -put /feeds/{n}/$day/* /data/raw/events/day=$day/
+beeline -u "$URL" -e "ALTER TABLE raw.events ADD IF NOT EXISTS PARTITION (day='$day')"
+beeline -u "$URL" -f orders_{n}.hql
+"""
+
+
+def measure(name: str, folder: Path) -> None:
+    start = time.process_time()
+    result = check([folder]).result
+    speed = result.statements / (time.process_time() - start)
+    understood = 1 - len(result.not_understood) / max(result.statements, 1)
+    print(
+        f"{name}: {result.files:,} files, {result.statements:,} statements, {understood:.1%} understood, "
+        f"{speed:,.0f} a second, {result.blockers:,} blockers"
+    )
+
+
+def main() -> None:
+    for name in sys.argv[1:]:
+        measure(name, Path(name))
+    if not sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as folder:
+            for n in range(JOBS):
+                Path(folder, f"orders_{n}.hql").write_text(HIVEQL.format(n=n))
+                Path(folder, f"orders_{n}.sh").write_text(SHELL.format(n=n))
+            measure("generated jobs", Path(folder))
+
+
+if __name__ == "__main__":
+    main()
