@@ -177,7 +177,7 @@ def _ask_about(reader: Reader, database: str, name: str) -> _Answer | None:
     if not (table := describe_table(reader.rows, database, name, version=reader.version)):
         return None
     gap = None
-    if table.type in ("VIRTUAL_VIEW", "MATERIALIZED_VIEW") and re.search(r"[\n\t]", table.view_text or "\n"):
+    if re.search(r"[\n\t]", f"{table.view_text}{table.view_expanded_text}"):
         exact = with_exact_view_text(reader.rows, table)
         table, gap = exact or table, None if exact else _CUT_VIEW
     if table.partitions_seen or not table.partition_keys:

@@ -21,6 +21,8 @@ _COLUMNS_PER_PLAN = 100_000  # each partition's entry repeats them
 _ONE_AT_A_TIME = 500
 
 _ESCAPED_IN_NAME = re.compile(r"""[\x01-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
+# Hive 1.2's SHOW PARTITIONS prints only the low byte of each character.
+_GARBLED = re.compile(r"[\x00-\x1f\ufffd]")
 _INTEGERS = ("tinyint", "smallint", "int", "bigint")
 
 _Values = tuple[str, ...]
@@ -37,20 +39,21 @@ class Partition(NamedTuple):
 def read_partitions(ask: Ask, table: Description) -> tuple[list[Partition], str | None]:
     """The partitions by name, and why some have no location, if so. Raises if Hive will not even name them."""
     search = _Search(ask, table)
-    is_view = table.type == "VIRTUAL_VIEW"
-    if not is_view and table.partition_count is not None and table.partition_count <= search.limit:
+    if table.type == "VIRTUAL_VIEW":
+        return [Partition(name) for name in search.names()], None
+    names = search.names() if table.partition_count is None else None
+    count = table.partition_count or len(names or ())
+    if 0 < count <= search.limit:
         search.explain()
-        if len(search.found) == table.partition_count:
-            return sorted(Partition(_name(search.keys, values), *at) for values, at in search.found.items()), None
+    if len(search.found) == count:
+        return sorted(Partition(_name(search.keys, values), *at) for values, at in search.found.items()), None
 
-    names = sorted(row[0] for row in ask(f"SHOW PARTITIONS {search.table}"))
-    if is_view:
-        return [Partition(name) for name in names], None
+    names = search.names() if names is None else names
+    if any(_GARBLED.search(name) or name.count("/") != len(search.keys) - 1 for name in names):
+        names = search.names_from_plan()
     values = {name: tuple(value for _, value in hiveql.partition_values(name)) for name in names}
-    if table.partition_count is None and 0 < len(names) <= search.limit:
-        search.explain()
     if search.refusal or len(names) > search.limit:  # in strict mode, Hive refuses a query of all partitions
-        for condition in conditions(search.keys, [each for each in values.values() if each], search.limit):
+        for condition in conditions(search.keys, list(values.values()), search.limit):
             search.explain(condition)
     # A plan has one entry for partitions that share a directory.
     if len(left := [name for name in names if values[name] not in search.found]) <= _ONE_AT_A_TIME:
@@ -73,14 +76,19 @@ class _Search:
         self.found: dict[_Values, _Storage] = {}
         self.refusal: str | None = None
 
+    def names(self) -> list[str]:
+        return sorted(row[0] or "" for row in self._ask(f"SHOW PARTITIONS {self.table}"))
+
+    def names_from_plan(self) -> list[str]:
+        inputs = self._plan(f"EXPLAIN DEPENDENCY SELECT * FROM {self.table}")["input_partitions"]
+        names = (entry["partitionName"].split("@", 2) for entry in inputs)
+        return sorted(name for database, table, name in names if f"{database}.{table}" == self._plain_name)
+
     def explain(self, condition: str = "") -> None:
-        statement = f"EXPLAIN FORMATTED EXTENDED SELECT * FROM {self.table}" + (condition and f" WHERE {condition}")
         try:
-            json.loads("".join(row[0] or "" for row in self._ask(statement)), object_hook=self._note)
+            self._plan(f"EXPLAIN FORMATTED EXTENDED SELECT * FROM {self.table}" + (condition and f" WHERE {condition}"))
         except (HiveError, TimedOut) as error:
             self.refusal = reason(error)
-        except ValueError:
-            self.refusal = "EXPLAIN FORMATTED gave no JSON."
 
     def describe(self, name: str, values: _Values) -> bool:
         try:
@@ -92,13 +100,20 @@ class _Search:
             self.found[values] = storage
         return bool(storage[0])
 
+    def _plan(self, statement: str) -> Any:
+        try:
+            return json.loads("".join(row[0] or "" for row in self._ask(statement)), object_hook=self._note)
+        except ValueError:
+            raise HiveError("EXPLAIN gave no JSON.") from None
+
     def _note(self, node: dict[str, Any]) -> dict[str, Any]:
         """A plan may read other tables too, for a row filter."""
         values, properties = node.get("partition values:"), node.get("properties:")
         if not (isinstance(values, dict) and isinstance(properties, dict) and node.get("name:") == self._plain_name):
             return node
-        if properties.get("location") and all(key.name in values for key in self.keys):
-            storage = properties["location"], node.get("input format:"), node.get("serde:")
+        # A plan is printed in the server's own character set, with ? for what that lacks.
+        if "?" not in (location := properties.get("location", "?")) and all(key.name in values for key in self.keys):
+            storage = location, node.get("input format:"), node.get("serde:")
             self.found[tuple(values[key.name] for key in self.keys)] = storage
         return {}
 
@@ -116,7 +131,7 @@ def conditions(keys: Sequence[Column], partitions: Sequence[_Values], limit: int
         groups[_literal(key.type, values[0])].append(values[1:])
 
     def alone(condition: str, rest: list[_Values]) -> Iterator[str]:
-        if len(rest) <= limit or len(keys) == 1 or not all(rest):
+        if len(rest) <= limit or len(keys) == 1:
             yield condition
         else:
             yield from (f"{condition} AND {inner}" for inner in conditions(keys[1:], rest, limit))

@@ -46,6 +46,7 @@ def read_statement(
         "storage_handler": _quoted(clauses.get("STORED BY")),
         "comment": unescape(_quoted(clauses.get("COMMENT")) or ""),
     }
+    location = unescape(_quoted(clauses.get("LOCATION")) or "")
     keys = _columns(clauses.get("PARTITIONED BY", []))
     buckets = re.match(r"[0-9]{1,9}", clauses.get("INTO", [""])[0])
     skew = clauses.get("SKEWED BY", [""])[0]
@@ -55,7 +56,7 @@ def read_statement(
         database=database,
         name=name,
         type="EXTERNAL_TABLE" if external else "MANAGED_TABLE",
-        location=unescape(_quoted(clauses.get("LOCATION")) or "") or None,
+        location=location if location and "\ufffd" not in location else None,  # Hive 1.2 garbles all but ASCII
         input_format=_quoted(clauses.get("STORED AS INPUTFORMAT")),
         output_format=_quoted(clauses.get("OUTPUTFORMAT")),
         serde=_quoted(clauses.get("ROW FORMAT SERDE")),
