@@ -68,14 +68,15 @@ function story(table) {
   const slots = [name, `\`${database}\`.\`${own}\``, `${database}.db/${own}`,
     size(data.bytes[table]), number(data.files[table]), number(data.partitions[table])];
   const cell = make("td", { colSpan: 6 });
-  for (const line of data.outlines[data.story[table]].flatMap((part) => data.parts[part])) {
+  const parts = [...data.outlines[data.opening[table]], ...data.outlines[data.sequel[table]]];
+  for (const line of parts.flatMap((part) => data.parts[part])) {
     const [kind, masked, label] = data.lines[line];
     const text = masked.replace(/[\ufdd0-\ufdd5]/g, (slot) => slots[slot.charCodeAt(0) - 0xfdd0]);
     if (kind === "section") {
       cell.append(make("h4", {}, text));
     } else if (kind === "item") {
       cell.append(make("p", {}, make("b", {}, text), label && make("span", { className: "soft" }, ` [${label}]`)));
-    } else if (!label) {
+    } else if (kind === "remark") {
       cell.append(make("p", {}, text));
     } else {
       if (cell.lastChild?.tagName !== "DL") cell.append(make("dl", {}));
@@ -142,7 +143,7 @@ function row(table) {
     make("td", {}, swatch(cohort.outcome), ` ${data.labels[`outcome=${cohort.outcome}`]}`),
     make("td", {}, cohort.inTheWay && badge("bad", "in the way"), cohort.oneWay && badge("plain", "one-way"),
       cohort.warnings && badge("warn", count(cohort.warnings, "warning")), cohort.inJobs && badge("warn", "jobs")),
-    make("td", { className: "name" }, shareOf.owner(table)),
+    make("td", { className: "name" }, shareOf.owner(table), make("small", {}, shareOf.team(table))),
     make("td", { className: "number" }, data.bytes[table] === null ? "–" : size(data.bytes[table])));
   element.onclick = () => {
     const open = opener.ariaExpanded === "true";
@@ -212,9 +213,9 @@ function view(kind, name) {
   for (const table of tables) for (const tag of cohortOf(table).tags) totals.set(tag, (totals.get(tag) ?? 0) + 1);
   const tally = (tag) => make("a", { href: `#view?${scope}&${tag}` }, number(totals.get(tag)));
   const counted = (key) => Object.keys(data.labels).filter((tag) => tag.startsWith(`${key}=`) && totals.has(tag))
-    .map((tag) => [data.labels[tag], tally(tag)]);
+    .map((tag) => [[data.labels[tag], make("small", {}, data.meanings[tag])], tally(tag)]);
   const findings = data.findings.filter((one) => totals.has(`finding=${one.key}`)).map((one) => [
-    [badge(one.tone, one.standing), " ", make("b", {}, one.title), make("small", {}, one.consequence)],
+    [make("b", {}, one.title), " ", badge(one.tone, one.standing), make("small", {}, one.consequence.replaceAll("`", ""))],
     tally(`finding=${one.key}`)]);
   const names = new Set(tables.map((table) => data.name[table]));
   const jobs = data.jobs.filter(([, , , used]) => used.some((table) => names.has(table)))

@@ -64,7 +64,7 @@ def match_decisions(rows: Sequence[Decision], names: Collection[str], finding_id
         return decisions
     tables, near, cluster_ids = TableNames(names), Names(names), {entry.id for entry in entries("cluster")}
     for position, row in enumerate(rows):
-        answer = _parse(position, row)
+        answer = parse(position, row)
         if answer.verb not in (*OUTCOMES, "unchanged", "vouch", "accept"):
             decisions.fault(answer, f"that is no decision. Choose one of: {_CHOICES}.")
         elif answer.finding in cluster_ids:
@@ -84,7 +84,7 @@ def match_decisions(rows: Sequence[Decision], names: Collection[str], finding_id
     return decisions
 
 
-def _parse(position: int, row: Decision) -> Answer:
+def parse(position: int, row: Decision) -> Answer:
     text, exact = row.decision.strip().lower(), not is_pattern(row.table)
     if accepted := re.fullmatch(r"accept(?:[\s:=]+(.*))?", text, re.DOTALL):
         return Answer(position, "accept", re.sub(r"[\s_]+", "-", accepted[1] or ""), exact)

@@ -21,7 +21,10 @@ MARKS = {
     "changes": "Changed by the plan",
     "in-the-way": "In the way",
     "one-way": "Cannot be changed back",
-    "early-undo": "Can be changed back only before the upgrade",
+    "to-acid": "Becomes ACID",
+    "index-dropped": "Index is dropped",
+    "new-hash": "Moves to the new bucket hash",
+    "early-undo": "Becomes external, for good once Hive is upgraded",
     "drop-keeps": "DROP stops deleting the data",
     "drop-deletes": "DROP starts deleting the data",
     "moves": "Directory moves",
@@ -29,7 +32,7 @@ MARKS = {
     "renames": "Files are renamed",
     "rewritten": "Rewritten into new buckets",
     "shift": "Values will read differently",
-    "differs": "Differs from the forecast",
+    "differs": "Departs from the forecast",
 }
 _CONVERTED = ("external", "external_purge", "crud", "insert_only", "dropped")
 
@@ -136,11 +139,15 @@ def _tags(plan: Plan, table: TablePlan) -> Iterator[Tag]:
     converted = table.outcome in _CONVERTED and table.outcome != table.today
     found = {finding.id for finding in table.findings}
     undone_on = {step.undo_on for step in table.steps if step.kind == "convert"}
+    one_way = {step.kind for step in table.steps if step.one_way}
     marks = {
         "changes": converted or table.steps,
-        "in-the-way": table.outcome in ("blocked", "undecided") or any(finding.blocks for finding in table.findings),
-        "one-way": any(step.one_way for step in table.steps),
-        "early-undo": "old" in undone_on and "new" not in undone_on and plan.has("strict_managed"),
+        "in-the-way": table.in_the_way,
+        "one-way": one_way,
+        "to-acid": "convert" in one_way,
+        "index-dropped": "drop-index" in one_way,
+        "new-hash": "stamp" in one_way,
+        "early-undo": undone_on and "new" not in undone_on and not one_way and plan.has("strict_managed"),
         "drop-keeps": found & {"drop-keeps-data", "purge-ignored"},
         "drop-deletes": "drop-starts-deleting" in found,
         "moves": table.moves_to is not None,

@@ -1,22 +1,25 @@
 """The story of one table or rule, as lines for the terminal and the report to lay out.
 
-A table's story is first an outline of small hashable parts. Most tables differ only in their names and sizes, so the
+A table's story is first a list of small hashable parts. Most tables differ only in their names and sizes, so the
 report can word each distinct part once instead of 100,000 times.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Literal, NamedTuple
 
 from hive3migrate.plan.model import Job, Plan, Step, TablePlan
 from hive3migrate.render.amounts import count, number, size
-from hive3migrate.render.words import BASES, CLASS_MEANINGS, CLASS_NAMES, forecaster, standing
+from hive3migrate.render.prose import split_commands
+from hive3migrate.render.words import BASES, CLASS_MEANINGS, CLASS_NAMES, JOB_SEVERITIES, forecaster, standing
 from hive3migrate.rules.conditions import Value
 from hive3migrate.rules.model import Rule
 
 NOT_SEEN = "not seen"
 _MOST_OF_A_KIND = 10
+_WORDS_THEN_CODE: tuple[Literal["text", "code"], ...] = ("text", "code")
 _ACTIONS = {
     "compact": "Compact",
     "drop-index": "Drop an index",
@@ -25,18 +28,24 @@ _ACTIONS = {
     "rename": "Rename",
     "stamp": "Mark with the new bucket hash",
     "setting": "Change a setting",
-    "tidy": "Tidy up",
+    "copy": "Copy the rows aside",
+    "check-copy": "Check the copy",
+    "rewrite": "Write the rows into new buckets",
+    "check-rewrite": "Check the new buckets",
+    "drop-copy": "Drop the copy",
+    "unmark": "Record that the rewrite is over",
 }
 _PHASES = {
-    "before-upgrade": "before the upgrade, on the old Hive",
+    "before-upgrade": "on the old Hive",
     "files": "in HDFS, between the two Hives",
-    "after-upgrade": "after the upgrade, on the new Hive",
+    "after-upgrade": "on the new Hive",
 }
 
 
 class Line(NamedTuple):
-    kind: Literal["title", "section", "item", "text", "code"]
-    """`item` heads one finding or step of a section. `code` is never wrapped, so that it can be pasted."""
+    kind: Literal["title", "section", "item", "remark", "text", "code"]
+    """`item` heads one finding or step of a section. `text` and `code` stand beside their label, and continue the line
+    before if they have none. `code` is never wrapped, so that it can be pasted."""
     text: str
     label: str = ""
 
@@ -59,7 +68,7 @@ class Remark(NamedTuple):
     text: str
 
     def lines(self, plan: Plan) -> Iterator[Line]:
-        yield Line("text", self.text, self.label)
+        yield Line("text" if self.label else "remark", self.text, self.label)
 
 
 class Change(NamedTuple):
@@ -109,10 +118,9 @@ class Facts(NamedTuple):
         if self.properties:
             yield Line("text", ", ".join(f"{key}={value}" for key, value in self.properties), "Properties")
         meanings = [(plan.facts.get(name, name), value) for name, value in self.facts]
-        if seen := [meaning for meaning, value in meanings if value is True]:
-            yield Line("text", f"That {'; '.join(seen)}.", "Seen")
-        if unknown := [meaning for meaning, value in meanings if value is None]:
-            yield Line("text", f"Whether {'; '.join(unknown)}.", "Not known")
+        for label, wanted in (("Seen", True), ("Not known", None)):
+            found = [meaning for meaning, value in meanings if value is wanted]
+            yield from _labelled(label, [("text", f"{'that' if wanted else 'whether'} {one}") for one in found])
 
 
 class Reasons(NamedTuple):
@@ -129,17 +137,20 @@ class Reasons(NamedTuple):
             "text", _named(plan.rules[self.row]) if self.row else "None that the known facts settle.", "Matrix row"
         )
         yield Line("text", f"{_class(self.forecast)}, by {forecaster(plan)} alone", "Forecast")
-        for guard in self.guards:
-            yield Line("text", _named(plan.rules[guard]), "Guard")
+        guards = [_named(plan.rules[guard]) for guard in self.guards] or ["None applies."]
+        yield from _labelled("Guards", [("text", guard) for guard in guards])
         for position in self.decisions:
             made = plan.options.decisions[position]
             yield Line(
                 "text", f"{made.decision}: {made.reason} (approved by {made.approver}; {made.origin})", "Decision"
             )
         rule = plan.rules[self.rule]
-        # A guard's consequence is told once, with its evidence among the findings.
-        why = "" if self.rule in self.guards else f". {rule.consequence}"
-        yield Line("text", _named(rule) + why, "Settled by")
+        if self.rule in self.guards:  # its consequence is told once, with its evidence among the findings
+            yield Line("text", f"The guard {rule.id}.", "Settled by")
+        else:
+            yield Line(
+                "text", f"{'The matrix' if self.rule == self.row else _named(rule)}. {rule.consequence}", "Settled by"
+            )
         if self.moves_to:
             yield Line("text", self.moves_to, "Moves to")
         if self.changes_owner:
@@ -161,8 +172,7 @@ class Trouble(NamedTuple):
         yield Line("item", name, standing(self.severity, self.status))
         yield Line("text", self.evidence, "Evidence")
         yield Line("text", self.consequence, "Consequence")
-        if self.remedy:
-            yield Line("text", self.remedy, "Remedy")
+        yield from _remedy(self.remedy)
 
 
 class Action(NamedTuple):
@@ -214,9 +224,9 @@ def mentions(plan: Plan) -> Mentions:
     return Mentions(jobs, patches)
 
 
-def outline(table: TablePlan, elsewhere: Mentions, amounts: Amounts, mask: Callable[[str], str]) -> tuple[Part, ...]:
-    """`mask` is applied to each text that may hold the table's name."""
-    parts: list[Part] = [
+def opening(table: TablePlan, amounts: Amounts, mask: Callable[[str], str]) -> list[Part]:
+    """What the table is and will be, and why. `mask` is applied to each text that may hold the table's name."""
+    return [
         Change(table.today, table.outcome, any(step.one_way for step in table.steps)),
         _FACTS,
         Storage(
@@ -242,6 +252,11 @@ def outline(table: TablePlan, elsewhere: Mentions, amounts: Amounts, mask: Calla
             table.changes_owner,
         ),
     ]
+
+
+def sequel(table: TablePlan, elsewhere: Mentions, mask: Callable[[str], str]) -> list[Part]:
+    """Its findings, jobs and steps."""
+    parts: list[Part] = []
     patches = elsewhere.patches.get(table.name, ())
     if table.findings or patches:
         parts += (_FINDINGS, *patches)
@@ -253,7 +268,12 @@ def outline(table: TablePlan, elsewhere: Mentions, amounts: Amounts, mask: Calla
         parts.append(_JOBS)
         parts += [
             Trouble(
-                job.id, job.severity, "open", f"{job.path}:{job.line}: {job.statement}", job.consequence, job.remedy
+                job.id,
+                JOB_SEVERITIES[job.severity],
+                "open",
+                f"{job.path}:{job.line}: {job.statement}",
+                job.consequence,
+                job.remedy,
             )
             for job in jobs[:_MOST_OF_A_KIND]
         ]
@@ -261,7 +281,15 @@ def outline(table: TablePlan, elsewhere: Mentions, amounts: Amounts, mask: Calla
             parts.append(Remark("", f"And {len(jobs) - _MOST_OF_A_KIND:,} more, which `hive3migrate check` lists."))
     parts.append(_STEPS)
     parts += _actions(table.steps, mask) or [_NO_STEPS]
-    return tuple(parts)
+    return parts
+
+
+def sequel_texts(table: TablePlan) -> str:
+    """Tables of one cohort that no job uses have the same sequel if they have the same texts."""
+    texts = [f"{one.evidence}\0{one.consequence}\0{one.remedy}" for one in table.findings]
+    for step in table.steps:
+        texts += (step.phase, step.hazard, step.sql or f"{step.path}\0{step.destination}\0{step.owner}", *step.undo)
+    return "\0".join(texts)
 
 
 def _actions(steps: Sequence[Step], mask: Callable[[str], str]) -> list[Part]:
@@ -299,7 +327,7 @@ def explain_table(plan: Plan, table: TablePlan) -> list[Line]:
         NOT_SEEN if table.files is None else number(table.files),
         NOT_SEEN if table.partitions is None else number(table.partitions),
     )
-    parts = outline(table, mentions(plan), amounts, mask=str)
+    parts = [*opening(table, amounts, mask=str), *sequel(table, mentions(plan), mask=str)]
     return [Line("title", table.name), *(line for part in parts for line in part.lines(plan))]
 
 
@@ -310,15 +338,29 @@ def explain_rule(rule: Rule) -> list[Line]:
         *(("Or when" if position else "When", condition) for position, condition in enumerate(rule.conditions)),
         ("Outcome", rule.outcome and _class(rule.outcome)),
         ("Why" if rule.kind in ("matrix", "policy") else "Consequence", rule.consequence),
-        ("Remedy", rule.remedy),
-        ("Basis", BASES.get(rule.basis, rule.basis)),
-        ("Source", rule.source),
     ]
-    return [Line("title", _named(rule)), *(Line("text", text, label) for label, text in fields if text)]
+    return [
+        Line("title", _named(rule)),
+        *(Line("text", text, label) for label, text in fields if text),
+        *_remedy(rule.remedy),
+        Line("text", f"{rule.source} ({BASES.get(rule.basis, rule.basis)})", "Source"),
+    ]
+
+
+def _remedy(text: str) -> Iterator[Line]:
+    """Each statement or command on a line of its own."""
+    parts = zip(cycle(_WORDS_THEN_CODE), split_commands(text))
+    return _labelled("Remedy", [(kind, part.strip()) for kind, part in parts if part.strip()])
+
+
+def _labelled(label: str, parts: Sequence[tuple[Literal["text", "code"], str]]) -> Iterator[Line]:
+    return (Line(kind, text, "" if position else label) for position, (kind, text) in enumerate(parts))
 
 
 def _class(key: str) -> str:
-    return f"{CLASS_NAMES[key]} ({key})" if key in CLASS_NAMES else key
+    """With the word that a decision or the tables file uses for it, where that is another."""
+    name = CLASS_NAMES.get(key, key)
+    return name if name.lower() == key else f"{name} ({key})"
 
 
 def _named(rule: Rule) -> str:

@@ -7,16 +7,15 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from hive3migrate.render.amounts import count, number, size
-from hive3migrate.render.prose import pieces
+from hive3migrate.render.prose import split_code
 
 _ROOT = files("hive3migrate.reports")
 
 
 def prose(text: str) -> Markup:
     """Text with its statements, commands and `quoted` words set as code, which one click selects."""
-    return Markup().join(
-        piece if kind == "words" else Markup("<code>%s</code>") % piece for kind, piece in pieces(text)
-    )
+    parts = enumerate(split_code(text))
+    return Markup().join(Markup("<code>%s</code>") % part if position % 2 else part for position, part in parts)
 
 
 def _read(name: str) -> str:

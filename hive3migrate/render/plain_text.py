@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from hive3migrate.render.explanation import Line
-from hive3migrate.render.prose import pieces
 
 _NARROWEST = 30
 
@@ -21,18 +20,8 @@ def _rows(line: Line, margin: int, width: int) -> Iterator[str]:
     elif line.kind == "item":
         yield f"* {line.text}" + (f" [{line.label}]" if line.label else "")
     else:
-        start = f"  {line.label}".ljust(margin) if line.label else "  "
+        start = "  " if line.kind == "remark" else f"  {line.label}".ljust(margin)
         room = max(width - len(start), _NARROWEST)
-        for position, row in enumerate(line.text.split("\n") if line.kind == "code" else _wrapped(line.text, room)):
+        wrapped = textwrap.wrap(line.text, room, break_long_words=False, break_on_hyphens=False)
+        for position, row in enumerate(line.text.split("\n") if line.kind == "code" else wrapped):
             yield (" " * len(start) if position else start) + row
-
-
-def _wrapped(text: str, width: int) -> Iterator[str]:
-    words = ""
-    for kind, piece in [*pieces(text), ("command", "")]:
-        if kind == "command":
-            yield from textwrap.wrap(words.strip(), width, break_long_words=False, break_on_hyphens=False)
-            yield from [piece] if piece else []
-            words = ""
-        else:
-            words += f"`{piece}`" if kind == "quoted" else piece

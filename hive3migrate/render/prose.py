@@ -1,24 +1,24 @@
-"""Finding the statements and commands in a sentence of advice, so that they can be set apart for pasting."""
+"""Finding the code in a sentence of advice, so that it can be set apart for pasting."""
 
 import re
-from collections.abc import Iterator
 
-_CODE = re.compile(
-    r"""(?P<command>
-          \b(?:(?:ALTER|CREATE|DROP|MSCK\ REPAIR|INSERT\ OVERWRITE)\ (?:TABLE|INDEX)|SELECT\ \*|DESCRIBE|SHOW)
+_COMMAND = re.compile(
+    r"""( \b(?:(?:ALTER|CREATE|DROP|MSCK\ REPAIR|INSERT\ OVERWRITE)\ (?:TABLE|INDEX)|SELECT\ \*|DESCRIBE|SHOW)
           \ [^;]{1,2000};
-        | \bhdfs\ dfs\ .*)
-    | (?P<name>`[^`]+`\.`[^`]+`)
-    | `(?P<quoted>[^`]+)`""",
+        | (?<!`)\bhdfs\ dfs\ .*)""",
     re.VERBOSE,
 )
+_QUOTED = re.compile(r"(`[^`]+`\.`[^`]+`)|`([^`]+)`")
 
 
-def pieces(text: str) -> Iterator[tuple[str, str]]:
-    """Each piece after its kind: `words`, `command`, a table's `name`, or `quoted`, which loses its backticks."""
-    position = 0
-    for found in _CODE.finditer(text):
-        kind = str(found.lastgroup)
-        yield from (("words", text[position : found.start()]), (kind, found[kind]))
-        position = found.end()
-    yield "words", text[position:]
+def split_commands(text: str) -> list[str]:
+    """Words and whole statements or commands by turns, starting with words."""
+    return _COMMAND.split(text)
+
+
+def split_code(text: str) -> list[str]:
+    """Words and code by turns. Code is also a table's quoted name, and `anything else` without its backticks."""
+    parts = []
+    for position, part in enumerate(split_commands(text)):
+        parts += [part] if position % 2 else [piece for piece in _QUOTED.split(part) if piece is not None]
+    return parts

@@ -32,7 +32,7 @@ def write_report(plan: Plan, outputs: Outputs, file: TextIO) -> None:
             marks=MARKS,
             select=cohorts.select,
             nothing_to_do=plan.verdict == "go" and not changing.count,
-            source=f"Hive {plan.basis.hive_version}" if plan.basis.hive_version else "Hive, version not seen",
+            source=_source(plan.basis.hive_version),
             seen=_seen(plan),
             outcomes=summaries.by_outcome(cohorts),
             matrix=summaries.matrix(plan, cohorts),
@@ -50,6 +50,11 @@ def write_report(plan: Plan, outputs: Outputs, file: TextIO) -> None:
             data=pack_tables(plan, cohorts, _for_browser(plan, findings, jobs, rulings)),
         )
     )
+
+
+def _source(version: str | None) -> str:
+    """Without the third number, which a metastore does not record."""
+    return f"Hive {'.'.join(version.split('.')[:2])}" if version else "Hive, version not seen"
 
 
 @dataclass(frozen=True)
@@ -103,16 +108,20 @@ def _for_browser(
     labels |= {f"job={group.id}": f"In a job: {group.title}" for group in jobs}
     labels |= {f"patch={patch.id}": f"Touched by the lack of {patch.id}" for patch in plan.patches}
     for position, ruling in enumerate(rulings):
-        labels[f"decision={position}"] = f"Decided by {ruling.rows[0].approver}: {ruling.rows[0].decision}"
+        row = ruling.rows[0]
+        labels[f"decision={position}"] = f"{words.decision(plan, row)} ({row.approver}: {row.reason})"
     titles = {group.id: group.title for group in jobs}
     return {
         "labels": labels,
+        "meanings": {f"outcome={key}": meaning for key, meaning in words.CLASS_MEANINGS.items()},
         "findings": [
             {name: getattr(group, name) for name in ("key", "title", "band", "standing", "tone", "consequence")}
             for group in findings
             if group.tables
         ],
         "jobs": [
-            [f"{job.path}:{job.line}", job.severity, titles[job.id], job.tables] for job in plan.jobs if job.tables
+            [f"{job.path}:{job.line}", words.JOB_SEVERITIES[job.severity], titles[job.id], job.tables]
+            for job in plan.jobs
+            if job.tables
         ],
     }

@@ -1,7 +1,7 @@
 """The report's counts: what changes, what is signed for, and who is affected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -10,6 +10,9 @@ from hive3migrate.render.cohorts import MARKS, Cohorts, Selection
 from hive3migrate.render.troubles import Group
 from hive3migrate.render.words import CLASS_NAMES, forecaster
 from hive3migrate.rules.model import Rule
+
+_SHARED_MARKS = ("changes", "one-way", "in-the-way")
+_ONLY_HIVE = "No statement reverses it, and from then on only Hive may touch the files."
 
 
 def by_outcome(cohorts: Cohorts) -> dict[str, Selection]:
@@ -68,13 +71,16 @@ def commitments(plan: Plan, cohorts: Cohorts, findings: Sequence[Group]) -> dict
         return Commitment(MARKS[mark], meaning, cohorts.select(only=mark))
 
     moved = cohorts.select(only="moves").first(1)
-    example = f" For example, {moved[0].location} becomes {moved[0].moves_to}" if moved else ""
+    example = f" For example, {_path(moved[0].location)} becomes {_path(moved[0].moves_to)}." if moved else ""
     tool = forecaster(plan).capitalize()
     lists = {
         "Changes that cannot be undone": [
-            *_one_way(cohorts),
-            marked("early-undo", "They become external. The new Hive refuses to make them plain managed again."),
-            marked("rewritten", "--rebucket reads all this data and writes it again."),
+            Commitment("Becomes full ACID", _ONLY_HIVE, cohorts.select(only="to-acid", outcome="crud")),
+            Commitment("Becomes insert-only ACID", _ONLY_HIVE, cohorts.select(only="to-acid", outcome="insert_only")),
+            marked("index-dropped", "The table that it served keeps its rows."),
+            marked("early-undo", "The new Hive refuses to make it plain managed again. It can still go to ACID later."),
+            marked("new-hash", "`--rebucket` marks them all, so that joins with new tables keep every row."),
+            marked("rewritten", "`--rebucket` reads all this data and writes it again."),
         ],
         "Tables whose DROP changes meaning": [
             marked("drop-deletes", "Dropping one keeps its files today. Afterwards it deletes them."),
@@ -84,7 +90,10 @@ def commitments(plan: Plan, cohorts: Cohorts, findings: Sequence[Group]) -> dict
         ],
         "Directories that move or change owner": [
             marked("moves", f"{tool} moves them, and jobs that name the old path fail.{example}"),
-            marked("new-owner", f"{tool} gives them to {plan.options.hive_user} and closes them to everyone else."),
+            marked(
+                "new-owner",
+                f"{tool} gives them to the user `{plan.options.hive_user}` and closes them to everyone else.",
+            ),
             marked("renames", "The plan gives files the names that full ACID needs. It deletes none."),
         ],
         "Values that will read differently": [
@@ -96,16 +105,8 @@ def commitments(plan: Plan, cohorts: Cohorts, findings: Sequence[Group]) -> dict
     return {heading: [one for one in listed if one.tables.count] for heading, listed in lists.items()}
 
 
-def _one_way(cohorts: Cohorts) -> Iterator[Commitment]:
-    only_hive = "There is no statement to reverse it, and from then on only Hive may touch the files."
-    for outcome, name in CLASS_NAMES.items():
-        tables = cohorts.select(only="one-way", outcome=outcome)
-        if outcome in ("crud", "insert_only"):
-            yield Commitment(f"Become {name[0].lower()}{name[1:]}", only_hive, tables)
-        elif outcome == "dropped":
-            yield Commitment("Indexes are dropped", "The tables that they served keep their rows.", tables)
-        else:
-            yield Commitment(f"Other one-way steps ({name})", "Each table's own entry names the step.", tables)
+def _path(location: str | None) -> str:
+    return "/" + str(location).split("/", 3)[-1]
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ class Share:
     kind: str
     name: str
     tables: int
-    marked: dict[str, int]
+    marked: Counter[str]
     bytes: int
     """Of the tables that change."""
     jobs: int
@@ -152,18 +153,18 @@ def shares(plan: Plan, cohorts: Cohorts) -> dict[str, list[Share]]:
 
 
 def _shares(plan: Plan, cohorts: Cohorts, kind: str, key: Callable[[TablePlan], str]) -> list[Share]:
-    names = {table.name: key(table) for table in plan.tables}
-    marked = {
-        mark: Counter(names[table.name] for cohort in cohorts.select(only=mark).cohorts for table in cohort.tables)
-        for mark in ("changes", "one-way", "in-the-way")
-    }
+    names = list(map(key, plan.tables))
+    marks = [[mark for mark in _SHARED_MARKS if ("only", mark) in cohort.tags] for cohort in cohorts.all]
+    marked: dict[str, Counter[str]] = defaultdict(Counter)
+    for (name, cohort), tables in Counter(zip(names, cohorts.positions, strict=True)).items():
+        for mark in marks[cohort]:
+            marked[name][mark] += tables
     sizes: dict[str, int] = defaultdict(int)
-    for cohort in cohorts.select(only="changes").cohorts:
-        for table in cohort.tables:
-            sizes[names[table.name]] += table.bytes or 0
-    jobs = Counter(name for job in plan.jobs for name in {names[table] for table in job.tables if table in names})
-    found = [
-        Share(kind, name, total, {mark: counts[name] for mark, counts in marked.items()}, sizes[name], jobs[name])
-        for name, total in Counter(names.values()).items()
-    ]
+    for name, cohort, table in zip(names, cohorts.positions, plan.tables, strict=True):
+        if table.bytes and "changes" in marks[cohort]:
+            sizes[name] += table.bytes
+    used = {table for job in plan.jobs for table in job.tables}
+    whose = {table.name: key(table) for table in plan.tables if table.name in used} if used else {}
+    jobs = Counter(name for job in plan.jobs for name in {whose[table] for table in job.tables if table in whose})
+    found = [Share(kind, name, total, marked[name], sizes[name], jobs[name]) for name, total in Counter(names).items()]
     return sorted(found, key=lambda share: (-share.marked["in-the-way"], -share.marked["changes"], share.name))

@@ -4,6 +4,7 @@ import csv
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -117,8 +118,8 @@ def write_tables(plan: Plan, file: TextIO, typed: Typed = NOTHING_TYPED) -> None
 
 def _cells(plan: Plan, table: TablePlan) -> tuple[Sequence[object], Sequence[object]]:
     """The cells under `_BEFORE` and under `_AFTER`."""
-    decisions = (plan.options.decisions[position] for position in table.decisions)
-    decided = " | ".join(f"{one.decision}: {one.reason} ({one.approver})" for one in decisions)
+    decisions = [plan.options.decisions[position] for position in table.decisions]
+    decided = " | ".join([f"{one.decision}: {one.reason} ({one.approver})" for one in decisions])
     before = (protect(table.name), table.today, table.outcome, plan.rules[table.rule].title)
     after = (
         "yes" if any(step.one_way for step in table.steps) else "no",
@@ -127,7 +128,7 @@ def _cells(plan: Plan, table: TablePlan) -> tuple[Sequence[object], Sequence[obj
         _text(decided),
         table.forecast,
         table.rule,
-        protect(table.database),
+        _text(table.database),
         _text(table.team),
         _text(table.owner),
         _text(" ".join(table.directory_owners)),
@@ -142,5 +143,6 @@ def _cells(plan: Plan, table: TablePlan) -> tuple[Sequence[object], Sequence[obj
     return before, after
 
 
+@lru_cache(maxsize=1024)
 def _text(text: str | None) -> str:
     return protect(text.replace("\x00", " ")) if text else ""

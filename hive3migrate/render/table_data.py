@@ -1,6 +1,6 @@
 """Every table and its explanation, packed for reports/report.js.
 
-Each distinct line, part and outline is stored once. Slots stand in for a table's name and amounts, and the browser
+Each distinct line, part and run of parts is stored once. Slots stand in for a table's name and amounts, and the browser
 fills them in when a row is opened.
 """
 
@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from hive3migrate.plan.model import Plan
 from hive3migrate.render.cohorts import Cohorts
-from hive3migrate.render.explanation import Amounts, Line, Part, mentions, outline
+from hive3migrate.render.explanation import Amounts, Line, Part, mentions, opening, sequel, sequel_texts
 
 # Unicode sets these aside for a program's own use, so no text from a cluster has them.
 _NAME, _QUOTED, _PATH, _SIZE, _FILES, _PARTITIONS = map(chr, range(0xFDD0, 0xFDD6))
@@ -42,14 +42,20 @@ def pack_tables(plan: Plan, cohorts: Cohorts, extra: Mapping[str, object]) -> Ma
     people: _Pool[str | None] = _Pool()
     tags: _Pool[str] = _Pool()
     tables = plan.tables
-    stories = [
-        outlines[tuple([parts[part] for part in outline(table, elsewhere, _AMOUNTS, _masking(table.name))])]
-        for table in tables
-    ]
+    openings, sequels = [], []
+    known: dict[object, int] = {}
+    for table, cohort in zip(tables, cohorts.positions, strict=True):
+        mask = _masking(table.name)
+        openings.append(outlines[tuple([parts[part] for part in opening(table, _AMOUNTS, mask)])])
+        likeness = table.name if table.name in elsewhere.jobs else (cohort, mask(sequel_texts(table)))
+        if likeness not in known:
+            known[likeness] = outlines[tuple([parts[part] for part in sequel(table, elsewhere, mask)])]
+        sequels.append(known[likeness])
     packed = {
         "name": [table.name for table in tables],
         "cohort": cohorts.positions,
-        "story": stories,
+        "opening": openings,
+        "sequel": sequels,
         "owner": [people[table.owner] for table in tables],
         "team": [people[table.team] for table in tables],
         "bytes": [table.bytes for table in tables],

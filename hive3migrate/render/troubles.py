@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hive3migrate.plan.decisions import OUTCOMES, parse
 from hive3migrate.plan.model import Finding, Job, Plan
 from hive3migrate.render.cohorts import Cohorts, Selection, finding_key
-from hive3migrate.render.words import standing
+from hive3migrate.render.words import JOB_SEVERITIES, WORST, standing
 
 _EXAMPLES = 3
 _BANDS = {
     "blocking": ("bad", "Blockers", "Each one stops the upgrade until it is put right or accepted."),
     "accepted": ("warn", "Accepted", "An approver has taken these risks."),
-    "warning": ("warn", "Warnings", "They do not stop the upgrade, but someone should own each."),
-    "cured": ("good", "Fixed by the plan", "These would do harm if the plan's steps were skipped."),
+    "warning": ("warn", "Warnings", "They do not stop the upgrade, but someone should look into each."),
+    "cured": ("good", "Handled by the plan", "These would do harm only if the plan were not followed."),
     "note": ("plain", "Notes", "Good to know."),
 }
 
@@ -41,6 +42,8 @@ class Group:
     """None for a finding about the whole cluster."""
     statements: int = 0
     """How many, for a finding in jobs."""
+    approvers: tuple[str, ...] = ()
+    """Of an accepted finding."""
 
     @property
     def tone(self) -> str:
@@ -57,10 +60,10 @@ class Band:
 
 
 def finding_groups(plan: Plan, cohorts: Cohorts) -> list[Group]:
-    """Within a band, in the order of the rules, which lists the worst first."""
-    bands, rules = list(_BANDS), {name: position for position, name in enumerate(plan.rules)}
+    """Within a band, the worst come first, and then the rest in the order of the rules."""
+    bands, rules = list(_BANDS), list(dict.fromkeys([*WORST, *plan.rules]))
     groups = [*_of_tables(plan, cohorts), *_of_cluster(plan)]
-    return sorted(groups, key=lambda group: (bands.index(group.band), rules[group.id], group.key))
+    return sorted(groups, key=lambda group: (bands.index(group.band), rules.index(group.id), group.key))
 
 
 def in_bands(groups: list[Group]) -> dict[str, Band]:
@@ -73,26 +76,29 @@ def job_groups(plan: Plan, cohorts: Cohorts) -> list[Group]:
     by_rule: dict[str, list[Job]] = defaultdict(list)
     for job in plan.jobs:
         by_rule[job.id].append(job)
-    severities = ["blocker", "warning", "note"]
+    severities = list(JOB_SEVERITIES)
     groups = []
     for name, jobs in by_rule.items():
         jobs.sort(key=lambda job: severities.index(job.severity))
         worst = jobs[0]
+        places = list({(job.path, job.line): job for job in jobs}.values())
         groups.append(
             Group(
                 key=f"job.{name}",
                 id=name,
                 title=plan.rules[name].title if name in plan.rules else name,
                 band="blocking" if worst.severity == "blocker" else worst.severity,
-                standing=worst.severity,
+                standing=JOB_SEVERITIES[worst.severity],
                 consequence=worst.consequence,
                 remedy=worst.remedy,
-                examples=[Example(place=f"{job.path}:{job.line}", evidence=job.statement) for job in jobs[:_EXAMPLES]],
+                examples=[
+                    Example(place=f"{job.path}:{job.line}", evidence=job.statement) for job in places[:_EXAMPLES]
+                ],
                 tables=cohorts.select(job=name),
-                statements=len(jobs),
+                statements=len(places),
             )
         )
-    return sorted(groups, key=lambda group: (severities.index(group.standing), -group.statements, group.id))
+    return sorted(groups, key=lambda group: (list(_BANDS).index(group.band), -group.statements, group.id))
 
 
 def _of_tables(plan: Plan, cohorts: Cohorts) -> Iterator[Group]:
@@ -126,4 +132,16 @@ def _group(plan: Plan, key: str, finding: Finding, examples: list[Example], tabl
         remedy=finding.remedy,
         examples=examples,
         tables=tables,
+        approvers=_approvers(plan, finding.id, tables) if finding.status == "accepted" else (),
     )
+
+
+def _approvers(plan: Plan, finding: str, tables: Selection | None) -> tuple[str, ...]:
+    """Those who accepted it by its id, or else by giving its table an outcome in spite of it."""
+    rows = plan.options.decisions
+    names = set()
+    for positions in [cohort.tables[0].decisions for cohort in tables.cohorts] if tables else [range(len(rows))]:
+        answers = [parse(position, rows[position]) for position in positions]
+        by_id = [answer for answer in answers if answer.finding == finding]
+        names |= {rows[one.position].approver for one in by_id or [one for one in answers if one.verb in OUTCOMES]}
+    return tuple(sorted(names))

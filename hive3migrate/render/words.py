@@ -3,14 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hive3migrate.plan.model import Plan
+from hive3migrate.plan.decisions import OUTCOMES, parse
+from hive3migrate.plan.model import Decision, Plan
 from hive3migrate.rules import data
 from hive3migrate.rules.conditions import holds
+from hive3migrate.rules.targets import Trait
 
 _KNOWLEDGE = data.read("classes.toml")
 
 CLASS_NAMES: dict[str, str] = {key: entry["name"] for key, entry in _KNOWLEDGE["classes"].items()}
 CLASS_MEANINGS: dict[str, str] = {key: entry["meaning"] for key, entry in _KNOWLEDGE["classes"].items()}
+WORST: list[str] = _KNOWLEDGE["worst"]
+GLOSSARY: dict[str, str] = _KNOWLEDGE["glossary"]
 
 BASES = {
     "run": "run on a real server",
@@ -19,11 +23,13 @@ BASES = {
     "assumed": "assumed",
     "design": "this tool's own choice",
 }
+JOB_SEVERITIES = {"blocker": "breaks the job", "warning": "warning", "note": "note"}
+"""A job's blocker does not stop the upgrade, so the report does not call it one."""
 STATES = {"seen": "seen", "missing": "missing", "denied": "access denied", "unseen": "not looked at"}
 
 
 def standing(severity: str, status: str) -> str:
-    return {"open": severity, "cured": f"{severity}, fixed by the plan", "accepted": f"{severity}, accepted"}[status]
+    return {"open": severity, "cured": f"{severity}, handled by the plan", "accepted": f"{severity}, accepted"}[status]
 
 
 def forecaster(plan: Plan) -> str:
@@ -33,9 +39,24 @@ def forecaster(plan: Plan) -> str:
     return "Hive's migration tool" if plan.has("migration_tool") else "the matrix"
 
 
-def claim(trait: str, value: bool | str) -> str:
-    sentences: list[str] = _KNOWLEDGE["claims"].get(trait, [f"{trait}: {{}}."] * 2)
-    return sentences[not value].format(value)
+def claim(name: str, trait: Trait) -> str:
+    sentences: list[str] = _KNOWLEDGE["claims"].get(name, [trait.note] * 2)
+    return sentences[not trait.value].replace("{}", str(trait.value))
+
+
+def decision(plan: Plan, row: Decision) -> str:
+    """What an owner typed, for someone who does not know the ids."""
+    answer = parse(0, row)
+    if answer.finding in plan.rules:
+        return f"Accept the risk: {plan.rules[answer.finding].title}"
+    if answer.verb in OUTCOMES:
+        return f"Make it: {CLASS_NAMES[answer.verb]}"
+    return {"unchanged": "Leave it alone", "vouch": "Its SerDe is installed"}.get(answer.verb, row.decision)
+
+
+def jargon(text: str) -> dict[str, str]:
+    """The entries of the glossary that a text needs."""
+    return {term: meaning for term, meaning in GLOSSARY.items() if term.lower() in text.lower()}
 
 
 def abilities(plan: Plan) -> list[dict[str, Any]]:
