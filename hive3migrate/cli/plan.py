@@ -74,9 +74,8 @@ def show_plan(summary: "Summary", out: Path) -> None:
     outputs = Outputs(out)
     for warning in summary.warnings:
         say(f"Warning: {warning}", err=True)
-    say(
-        f"Planned {count(sum(summary.outcomes.values()), 'table')} for {summary.target}, with the {summary.policy} policy.\n"
-    )
+    tables = count(sum(summary.outcomes.values()), "table")
+    say(f"Planned {tables} for {summary.target}, with the {summary.policy} policy.\n")
     say_table(summary.outcomes.items(), ("outcome", "tables"))
     say(f"\nCannot be changed back: {count(summary.one_way, 'table')}.\n")
     scripts = zip((outputs.before_upgrade, outputs.files, out), summary.work.values(), strict=True)

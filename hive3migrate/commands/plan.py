@@ -7,6 +7,7 @@ from typing import TextIO
 
 from hive3migrate.common.atomic import replacing
 from hive3migrate.common.errors import UserError
+from hive3migrate.common.inputs import head
 from hive3migrate.common.progress import Progress, silent
 from hive3migrate.inventory.store import read_inventory
 from hive3migrate.plan.answers import read_decisions, read_teams
@@ -89,8 +90,13 @@ def _write(writers: Mapping[Path, Callable[[TextIO], None]], progress: Progress)
 
 
 def _refuse_clobbering(outputs: Outputs, inputs: Sequence[Path]) -> None:
-    if outputs.after_upgrade.resolve() in {path.resolve() for path in inputs}:
-        raise UserError(f"--out {outputs.after_upgrade} is one of the inputs. Give another name, such as ddl.sql.")
+    out = outputs.after_upgrade
+    if out.is_dir():
+        raise UserError(f"--out is the directory {out}. Give the name of a file, such as {out / 'ddl.sql'}.")
+    if out.resolve() in {path.resolve() for path in inputs}:
+        raise UserError(f"--out {out} is one of the inputs. Give another name, such as ddl.sql.")
+    if out.is_file() and out.stat().st_size and not outputs.plan.exists() and b"hive3migrate" not in head(out):
+        raise UserError(f"{out} exists, and was not written by hive3migrate. Remove it, or give --out another name.")
 
 
 def _refuse_started(outputs: Outputs, new: Plan) -> None:
@@ -102,6 +108,7 @@ def _refuse_started(outputs: Outputs, new: Plan) -> None:
         sign = next((f"{table.name}, which it converts, is {table.today} now" for table in changed), None)
     if sign:
         raise UserError(
-            f"The plan in {outputs.plan} has been started: {sign}. A new plan there would overwrite {outputs.undo.name}, "
-            f"which holds the way back. Keep those files, and plan with another name, such as --out {outputs.beside('2.sql')}."
+            f"The plan in {outputs.plan} has been started: {sign}. A new plan there would overwrite "
+            f"{outputs.undo.name}, which holds the way back. Keep those files, and plan under another name, such as "
+            f"--out {outputs.after_upgrade.parent / 'again' / outputs.after_upgrade.name}"
         )

@@ -14,7 +14,7 @@ from hive3migrate.plan.moves import predicted_move
 from hive3migrate.plan.patterns import TableNames, is_pattern
 from hive3migrate.plan.rulings import Case, Judge
 from hive3migrate.plan.sql_steps import can_drop, compactions, conversions, index_drops
-from hive3migrate.rules.facts import files_seen, some
+from hive3migrate.rules.facts import files_seen, some, table_format
 from hive3migrate.rules.subject import CLASS_PROPERTIES, Index, Subject
 
 _LOCATIONS_KEPT = 1_000
@@ -54,11 +54,11 @@ class TablePlanner:
             forecast=ruling.matrix.forecast,
             outcome=ruling.outcome,
             rule=ruling.rule,
-            row=ruling.matrix.row and ruling.matrix.row.id,
+            row=ruling.matrix.row.id if ruling.matrix.row else None,
             guards=tuple(guard.id for guard in ruling.guards),
             facts=ruling.own_facts,
             properties={key: properties[key] for key in CLASS_PROPERTIES if key in properties},
-            format=ruling.facts["format"],  # type: ignore[arg-type]
+            format=table_format(subject) if subject.kind != "view" else None,
             location=subject.location,
             moves_to=move.destination,
             changes_owner=move.changes_owner,

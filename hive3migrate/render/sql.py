@@ -34,7 +34,7 @@ def _write_phase(plan: Plan, phase: Phase, name: str, where: Sequence[str], file
     steps = sorted(
         plan.steps(phase), key=lambda pair: _ORDER.index(pair[1].kind) if pair[1].kind in _ORDER else len(_ORDER)
     )
-    _write_header(plan, name, [*where, f"Work: {', '.join(work(step for _, step in steps)) or 'nothing to do'}."], file)
+    _write_header(plan, name, [*where, f"Work: {'; '.join(work(step for _, step in steps)) or 'nothing to do'}."], file)
     for table, step in steps:
         file.write(f"\n{comment(_caption(plan, table, step))}\n{step.sql};\n")
     if not steps:

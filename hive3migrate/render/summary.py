@@ -40,7 +40,7 @@ def summarise(plan: Plan, files: Sequence[Path], warnings: Sequence[str]) -> Sum
         one_way=sum(any(step.one_way for step in table.steps) for table in plan.tables),
         blockers=_blockers(plan),
         warnings=(*(one.evidence for one in plan.findings if one.id == "unmatched-decision"), *warnings),
-        work={phase: ", ".join(work(step for _, step in plan.steps(phase))) for phase in get_args(Phase)},
+        work={phase: "; ".join(work(step for _, step in plan.steps(phase))) for phase in get_args(Phase)},
         files=tuple(files),
     )
 

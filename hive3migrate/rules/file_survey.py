@@ -90,8 +90,8 @@ def _entries(inventory: Inventory, kind: str) -> pa.Table:
 def _users(places: Places, uses: pa.Table, ids: Iterable[int]) -> Iterable[tuple[int, int, str]]:
     """Each table that uses one of these locations, with the location and its URI."""
     uses = distinct(uses.filter(pc.is_in(uses["location_id"], pa.array(ids, pa.int32())))).sort_by("location_id")
-    ids = uses["location_id"]
-    return zip(uses["table_id"].to_pylist(), ids.to_pylist(), places.uris(ids), strict=True)  # type: ignore[attr-defined]
+    used = uses["location_id"]
+    return zip(uses["table_id"].to_pylist(), used.to_pylist(), places.uris(used), strict=True)
 
 
 def _add_key_directories(subjects: list[Subject], places: Places, entries: pa.Table) -> None:

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import pyarrow as pa
@@ -63,7 +63,7 @@ def text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(pa.string())
 
 
-def rows(table: pa.Table, *names: str) -> Iterator[tuple]:  # type: ignore[type-arg]
+def rows(table: pa.Table, *names: str) -> Iterator[Any]:
     return zip(*(table[name].to_pylist() for name in names), strict=True)
 
 

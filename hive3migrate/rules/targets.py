@@ -34,9 +34,8 @@ class Target:
     @property
     def facts(self) -> dict[str, Value]:
         """The traits as a rule's condition names them: `target_strict_managed`, `lacks_HIVE-19981`."""
-        return {f"target_{name}": trait.value for name, trait in self.traits.items()} | {
-            f"lacks_{name}": trait.value for name, trait in self.lacks.items()
-        }
+        parts = {"target": self.traits, "lacks": self.lacks}
+        return {f"{part}_{name}": trait.value for part, traits in parts.items() for name, trait in traits.items()}
 
 
 def target_names() -> list[str]:

@@ -1,0 +1,174 @@
+"""Small warehouses described as data, and put through the real listing reader into inventories."""
+
+import posixpath
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from hive3migrate.catalog import model
+from hive3migrate.common.coverage import Source
+from hive3migrate.inventory.build import from_files
+from hive3migrate.plan.build import build_plan
+from hive3migrate.plan.model import Decision, Options
+
+ROOT = "/apps/hive/warehouse"
+_IO, _SERDE = "org.apache.hadoop.hive.ql.io", "org.apache.hadoop.hive.serde2"
+FORMATS = {
+    "orc": (f"{_IO}.orc.OrcInputFormat", f"{_IO}.orc.OrcOutputFormat", f"{_IO}.orc.OrcSerde"),
+    "text": ("org.apache.hadoop.mapred.TextInputFormat", "", f"{_SERDE}.lazy.LazySimpleSerDe"),
+    "parquet": (f"{_IO}.parquet.MapredParquetInputFormat", "", f"{_IO}.parquet.serde.ParquetHiveSerDe"),
+    "avro": (f"{_IO}.avro.AvroContainerInputFormat", "", f"{_SERDE}.avro.AvroSerDe"),
+    "rcfile": (f"{_IO}.RCFileInputFormat", "", f"{_SERDE}.columnar.LazyBinaryColumnarSerDe"),
+    "custom": ("com.example.Reader", "", f"{_SERDE}.lazy.LazySimpleSerDe"),
+}
+_TYPES = {"managed": "MANAGED_TABLE", "external": "EXTERNAL_TABLE", "view": "VIRTUAL_VIEW", "index": "INDEX_TABLE"}
+
+
+@dataclass
+class Directory:
+    """A table's or a partition's. A name with a slash is in a subdirectory."""
+
+    location: str | None = None
+    format: str = "orc"
+    owner: str = "hive"
+    mode: str = "rwxrwxrwx"
+    files: list = field(default_factory=lambda: ["000000_0"])
+    copies: int = 1
+    file_owner: str | None = None
+    state: str = "seen"
+
+
+@dataclass
+class Table(Directory):
+    """By default, ORC that the Hive user owns, with nothing wrong."""
+
+    name: str = "db.t"
+    type: str = "managed"
+    properties: dict = field(default_factory=dict)
+    serde: str | None = None
+    columns: dict = field(default_factory=lambda: {"id": "int"})
+    buckets: int = 0
+    sorted: bool = False
+    list_bucketed: bool = False
+    partitions: dict | None = None
+    """The fields of a Directory for each name."""
+    partition_count: int = 0
+    """More of them, with no directory of their own."""
+    partitions_seen: bool = True
+    strays: list = field(default_factory=list)
+    """Files under a partitioned table that belong to no partition."""
+    text: str | None = None
+
+    @property
+    def path(self):
+        database, name = self.name.split(".", 1)
+        return self.location or f"{ROOT}/{database}.db/{name}"
+
+    def directories(self):
+        """Each partition's name, or None for the table itself, with its path and its Directory."""
+        root = self if self.partitions is None else Directory(**self._shared(), files=self.strays)
+        yield None, self.path, root
+        for name, fields in (self.partitions or {}).items():
+            partition = Directory(**self._shared() | fields)
+            yield name, partition.location or f"{self.path}/{name}", partition
+
+    def _shared(self):
+        return {"format": self.format, "owner": self.owner, "mode": self.mode, "state": self.state}
+
+
+def uri(path):
+    return path if "://" in path else f"hdfs://nn{path}"
+
+
+def inventory_of(tables, *, version="2.3.0", listed=True, unseen=(), **records):
+    """`records` are the rows of indexes, functions, transactions and compactions."""
+    tables = sorted(tables, key=lambda table: table.name.split(".", 1))
+    databases = sorted({table.name.split(".", 1)[0] for table in tables})
+    kinds = ("indexes", "functions", "transactions", "compactions")
+    catalog = model.Catalog(
+        source=Source("metastore", "dump", "metastore.sql"),
+        hive_version=version,
+        databases=_arrow([{"name": name, "location": uri(f"{ROOT}/{name}.db")} for name in databases], "databases"),
+        tables=_arrow([_table_row(*pair) for pair in enumerate(tables)], "tables"),
+        partitions=_arrow([row for pair in enumerate(tables) for row in _partition_rows(*pair)], "partitions"),
+        coverage={kind: "unseen" if kind in unseen else "seen" for kind in kinds},
+        **{kind: _arrow(records.get(kind, []), kind) for kind in kinds},
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        listing = Path(folder, "hdfs-ls.txt")
+        listing.write_text("".join(_listing(tables, databases)))
+        return from_files(catalog, *[listing] * listed)
+
+
+def plan_of(inventory, *, target="hdp3.1", policy="safe", decisions=(), scripts=(), refuse_faults=False, **options):
+    """`decisions` are pairs of a table and a decision."""
+    rows = tuple(
+        Decision(table=table, decision=decision, reason="Because", approver="Kim", origin=f"answers.csv row {number}")
+        for number, (table, decision) in enumerate(decisions, 2)
+    )
+    chosen = Options(decisions=rows, **options)
+    return build_plan(inventory, target, policy, chosen, scripts=scripts, refuse_faults=refuse_faults)
+
+
+def _arrow(rows, kind):
+    return pa.Table.from_pylist(rows, getattr(model, kind.upper()))
+
+
+def _table_row(number, table):
+    database, name = table.name.split(".", 1)
+    external = {"EXTERNAL": "TRUE"} if table.type == "external" else {}
+    row = {
+        "id": number,
+        "database": database,
+        "name": name,
+        "type": _TYPES[table.type],
+        "owner": "someone",
+        "properties": list((external | table.properties).items()),
+        "serde_properties": [],
+        "columns": [{"name": name, "type": kind} for name, kind in table.columns.items()],
+        "partition_keys": [] if table.partitions is None else [{"name": "p", "type": "string"}],
+        "buckets": table.buckets,
+        "sort_columns": ["id"] * table.sorted,
+        "list_bucketed": table.list_bucketed,
+        "partitions_seen": table.partitions_seen,
+        "view_text": table.text,
+    }
+    reader, writer, serde = FORMATS[table.format]
+    storage = {"location": uri(table.path), "input_format": reader, "output_format": writer}
+    return row if table.type == "view" else row | storage | {"serde": table.serde or serde}
+
+
+def _partition_rows(number, table):
+    partitions = list(table.directories())[1:]
+    partitions += [(f"p=n{n}", *partitions[0][1:]) for n in range(table.partition_count)]
+    for name, path, partition in partitions if table.partitions_seen else ():
+        reader, _, serde = FORMATS[partition.format]
+        yield {"table_id": number, "name": name, "location": uri(path), "input_format": reader, "serde": serde}
+
+
+def _listing(tables, databases):
+    nodes = {f"{ROOT}/{name}.db": ("drwxrwxrwx", "hive") for name in databases} | {"/~last": ("drwxrwxrwx", "hdfs")}
+    denied = set()
+    for table in (table for table in tables if table.type != "view"):
+        for _, path, directory in table.directories():
+            if directory.state == "missing" or "://" in path:
+                continue
+            nodes[path] = (f"d{directory.mode}", directory.owner)
+            if directory.state == "denied":
+                denied.add(path)
+            for name in directory.files:
+                for copy in range(directory.copies):
+                    file = f"{path}/{name}" + f"_copy_{copy}" * bool(copy)
+                    nodes[file] = ("-rw-r--r--", directory.file_owner or directory.owner)
+    for path in list(nodes):
+        while (path := posixpath.dirname(path)) != "/":
+            nodes.setdefault(path, ("drwxrwxrwx", "hive"))
+    for path in sorted(nodes, key=lambda path: path.split("/")):
+        if not any(path.startswith(f"{closed}/") for closed in denied):
+            mode, owner = nodes[path]
+            copies, size = ("-", 0) if mode.startswith("d") else (3, 100)
+            yield f"{mode}   {copies} {owner} hadoop {size:>10} 2018-01-01 00:00 {path}\n"
+            if path in denied:
+                yield f'ls: Permission denied: user=me, access=READ_EXECUTE, inode="{path}":{owner}:hadoop:{mode}\n'
