@@ -91,7 +91,7 @@ def _layout(connection: sa.Connection, url: DatabaseUrl) -> tuple[dict[str, sa.T
             continue
         if lacking := raw.lacking(name, columns):
             raise raw.Unusable(f"its table {name} has no column {', '.join(lacking)}")
-        found = [sa.column(columns[column]) for column in wanted if column in columns]
+        found: list[sa.ColumnClause[Any]] = [sa.column(columns[column]) for column in wanted if column in columns]
         layout[name] = sa.table(spelled[name], *found, schema=schema)
     return layout, denied
 

@@ -105,7 +105,7 @@ def _read_export(table: str, path: Path) -> tuple[pa.Table, bool]:
     pieces, counts = [], set()
     for rows in read(table, path, offset, separator, columns):
         if COUNT in columns:
-            counts |= set(pc.unique(rows[COUNT]).to_pylist())
+            counts |= {count and count.removesuffix(b".0") for count in pc.unique(rows[COUNT]).to_pylist()}
         pieces.append(raw.conform(table, rows))
     rows = pa.concat_tables(pieces or [raw.empty(table)])
     if COUNT not in columns:
@@ -132,6 +132,8 @@ def _header(table: str, path: Path) -> tuple[int, str, list[str]]:
         if not (lacking := raw.lacking(table, names)):
             if twice := [name for name in raw.COLUMNS[table] if names.count(name) > 1]:
                 raise raw.Unusable(f"it has two columns called {twice[0]}")
+            if f"{separator} " in text.strip() or f" {separator}" in text:
+                raise raw.Unusable("it has blanks beside its separators, which cannot be told from blanks in values")
             return offset, separator, names
         nearest = min(nearest, lacking, key=len)
     raise raw.Unusable(f"it has no header row that names {', '.join(nearest)}")

@@ -127,6 +127,13 @@ def _convert(values: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
         return pc.dictionary_encode(values).cast(kind)
     if kind == FLAG:
         return pa.chunked_array([per_value(values.cast(TEXT), _truth, FLAG)])
+    if pa.types.is_integer(kind) and values.type == pa.binary():
+        # A tool that goes through floating point writes 12.0 in a column that has nulls.
+        values = (
+            pc.replace_substring_regex(values, r"\.0*$", "")
+            if pc.any(pc.match_substring(values, ".")).as_py()
+            else values
+        )
     return values.cast(kind)
 
 

@@ -20,7 +20,7 @@ _SECRET_WORD = (
     r"|(?:api|access|account|app|auth|encrypt(?:ion)?|license|master|private|secret|shared|signing)[._-]?key)"
 )
 # A property's name may go on after the word (fs.azure.account.key.HOST), but `tokenizer` is another word.
-_SECRET_NAME = rf"(?i:{_SECRET_WORD}s?|\bsas)(?:$|[^a-z])|(?i:password|secret(?:$|[^a]))"
+_SECRET_NAME = rf"(?i:{_SECRET_WORD}s?|\bsas|jaas\.config)(?:$|[^a-z])|(?i:password|secret(?:$|[^a]))"
 _NAME = rf"{_SECRET_WORD}\d?"
 _SINGLE_QUOTED = r"'(?:[^'\\]|\\.)*'"
 _DOUBLE_QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -87,10 +87,6 @@ def redact_properties(properties: Mapping[str, str]) -> dict[str, str]:
 
 def redact_text(text: str) -> str:
     return _one(text, _IN_TEXT)
-
-
-def redact_sql(sql: str) -> str:
-    return _one(sql, _IN_SQL)
 
 
 def redact_statements(texts: Sequence[str]) -> list[str]:

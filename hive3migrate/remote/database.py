@@ -59,8 +59,7 @@ def with_connection(url: DatabaseUrl, access: Access, work: Callable[[sa.Connect
             with _connect(engines) as connection:
                 answered = True
                 return work(connection)
-        # The drivers let some faults of the network and of the protocol through as they are.
-        except (sa.exc.SQLAlchemyError, *_raw_errors(engines[0][0])) as error:
+        except _faults(engines[0][0]) as error:
             if not (answered and went_away(error) and failures < access.retries):
                 # The driver's error is not chained: it can quote the login.
                 raise UserError(explain(error, url, access, answered=answered)) from None
@@ -82,8 +81,9 @@ def begin_snapshot(connection: sa.Connection, url: DatabaseUrl) -> bool:
     return bool(state == 1)
 
 
-def _raw_errors(engine: sa.Engine) -> tuple[type[Exception], ...]:
-    return (OSError, ValueError, struct.error, engine.dialect.loaded_dbapi.Error)
+def _faults(engine: sa.Engine) -> tuple[type[Exception], ...]:
+    """The drivers let some faults of the network and of the protocol through as they are."""
+    return (sa.exc.SQLAlchemyError, OSError, ValueError, struct.error, engine.dialect.loaded_dbapi.Error)
 
 
 def _connect(hosts: list[list[sa.Engine]]) -> sa.Connection:

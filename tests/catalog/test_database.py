@@ -1,24 +1,27 @@
 """The estate in real MariaDB and PostgreSQL servers, under Hive's own schemas, by every route that reads them."""
 
 import itertools
+import json
 import re
 import shlex
-import socket
 import subprocess
 import threading
-from contextlib import contextmanager
+import zipfile
 
 import pymysql
 import pytest
 
 from hive3migrate.catalog import raw, read_catalog
 from hive3migrate.catalog.export_sql import export_sql
+from hive3migrate.commands.plan import plan
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
 from tests.catalog.metastores import DUMP, TRAPS, described, facts, read
 from tests.lab import install, mariadb, tls
-from tests.lab.postgres import free_port, postgres
+from tests.lab.ports import dead_port
+from tests.lab.postgres import postgres
 from tests.lab.private_mariadb import private_mariadb
+from tests.support import ESTATE, expected, run
 
 pytestmark = pytest.mark.server
 
@@ -165,9 +168,27 @@ def test_the_live_database_has_the_facts_of_the_estates_dump(server, estate):
     }
 
 
-def test_a_jdbc_url_with_the_login_apart(server, estate):
-    jdbc = f"jdbc:{server.scheme}://127.0.0.1:{free_port()},127.0.0.1:{server.port}/hive?createDatabaseIfNotExist=true"
-    assert facts(read(jdbc, user="reader", database_password=PASSWORD)) == estate
+@pytest.mark.parametrize("route", ["live", "dump", "exports"])
+def test_the_plan_has_the_expected_outcomes(server, tmp_path, route):
+    source = {
+        "live": lambda: url(server, login="reader"),
+        "dump": lambda: server.dump(tmp_path / "dump.sql"),
+        "exports": lambda: export(server, tmp_path / "exports"),
+    }[route]()
+    login = {"HIVE3MIGRATE_DATABASE_PASSWORD": PASSWORD}
+    scanned = run("scan", "--metastore", source, "--files", ESTATE / "hdfs-ls.txt", cwd=tmp_path, env=login)
+    assert scanned.returncode == 0, scanned.stderr
+    plan(tmp_path / "inventory.zip", out=tmp_path / "ddl.sql")
+    text = (tmp_path / "ddl.plan.json").read_text()
+    assert {table["name"]: (table["forecast"], table["outcome"]) for table in json.loads(text)["tables"]} == expected()
+    with zipfile.ZipFile(tmp_path / "inventory.zip") as inventory:
+        assert "w?rd" not in text + scanned.stdout + scanned.stderr + inventory.read("manifest.json").decode()
+
+
+def test_a_jdbc_url_with_two_hosts_and_the_login_apart(server, estate):
+    with dead_port() as down:
+        jdbc = f"jdbc:{server.scheme}://127.0.0.1:{down},127.0.0.1:{server.port}/hive?createDatabaseIfNotExist=true"
+        assert facts(read(jdbc, user="reader", database_password=PASSWORD)) == estate
 
 
 def test_database_patterns(server):
@@ -255,7 +276,7 @@ def test_tables_that_the_login_may_not_read(server):
 
     server.run(f"CREATE USER narrow {'IDENTIFIED BY' if server.scheme == 'mysql' else 'PASSWORD'} 'x1'")
     grant(*(raw.COLUMNS.keys() - raw.OPTIONAL_TABLES - {"SORT_COLS"}))
-    with pytest.raises(UserError, match="may not read them: SORT_COLS. Ask for SELECT"):
+    with pytest.raises(UserError, match=r"may not read them: SORT_COLS. Ask for SELECT"):
         read(url(server, login="narrow:x1"))
     grant("SORT_COLS")
     # MySQL hides such tables, so there they look absent.
@@ -304,7 +325,7 @@ def test_tls(server, estate, certificates):
     assert facts(read(f"{named}?{asks}&trustStore={certificates.truststore}")) == estate
     assert facts(read(f"{numbered}?sslmode=verify-ca&sslrootcert={certificates.authority}")) == estate
     assert facts(read(f"{numbered}?sslmode=require")) == estate
-    with pytest.raises(UserError, match="not trusted.*--ca-file"):
+    with pytest.raises(UserError, match=r"not trusted.*--ca-file"):
         read(f"{named}?{asks}")
     for asked in (f"{numbered}?{asks}", numbered):
         with pytest.raises(UserError, match="for another host name"):
@@ -323,22 +344,16 @@ def test_a_server_without_tls(server, estate, certificates):
         server.start()
 
 
-@contextmanager
-def silent_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        yield listener.getsockname()[1]
-
-
 def test_failures_name_their_cause(server, mysql, postgresql):
     other = postgresql if server is mysql else mysql
     good = url(server)
-    with silent_port() as silent:
+    with dead_port() as closed, dead_port(accepts=True) as silent:
         for source, cause in [
             (url(server, login=f"reader:{PASSWORD}x"), r"refused the login.*Check the user \(reader\)"),
             (url(server, login="reader"), "No password was given"),
             (url(server, "nowhere"), "no such database"),
             (url(server, "information_schema" if server is mysql else "postgres"), "no table TBLS"),
-            (good.replace(f":{server.port}", f":{free_port()}"), "nothing listens there"),
+            (good.replace(f":{server.port}", f":{closed}"), "nothing listens there"),
             (good.replace(f":{server.port}", f":{silent}"), "did not answer within 1 seconds"),
             (good.replace(f":{server.port}", f":{other.port}"), "Check.* port"),
         ]:

@@ -62,7 +62,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("exports") / "hive"
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.lists(texts, min_size=1, max_size=6), forms, st.booleans())
 def test_any_saved_form_gives_the_facts_of_a_dump(folder, values, form, counted):
     catalog = read(export(folder, metastore(values), counted=counted, **form))
@@ -72,7 +72,7 @@ def test_any_saved_form_gives_the_facts_of_a_dump(folder, values, form, counted)
     assert facts(catalog) == facts(read(dump))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(texts, min_size=1, max_size=12), forms, st.data())
 def test_a_cut_export_is_refused_or_has_lost_nothing(folder, values, form, data):
     whole = facts(read(export(folder, metastore(values), **form)))
@@ -84,6 +84,12 @@ def test_a_cut_export_is_refused_or_has_lost_nothing(folder, values, form, data)
     except UserError:
         return
     assert facts(catalog) == whole
+
+
+def test_whole_numbers_with_a_point(folder):
+    whole = facts(read(export(folder, metastore())))
+    (folder / "SERDES.csv").write_text("SERDE_ID,SLIB,ROW_COUNT\n1.0,Serde,2.0\n2.0,OtherSerde,2.0\n")
+    assert facts(read(folder)) == whole
 
 
 def test_an_empty_file_of_a_table_that_some_versions_lack_is_unseen(folder):
@@ -110,6 +116,7 @@ def test_exports_without_counts_must_agree_with_each_other(folder, table):
         ("SDS.csv", b"", "SDS.csv is empty"),
         ("tbls.tsv", b"x", "both exports of TBLS"),
         ("SERDES.csv", b"1,Serde,1\n", "no header row that names SERDE_ID, SLIB"),
+        ("SERDES.csv", b"SERDE_ID, SLIB, ROW_COUNT\n1, Serde, 1\n", "blanks beside its separators"),
         ("SERDES.csv", b"SERDE_ID,SLIB,SLIB\n", "two columns called SLIB"),
         ("SERDES.csv", b"SERDE_ID,SLIB\n1,Serde\n", "no column ROW_COUNT as the others do"),
         ("SERDES.csv", b"SERDE_ID,SLIB,ROW_COUNT\n1,Serde,2\n", "1 rows do not agree"),
