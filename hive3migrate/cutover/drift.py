@@ -52,7 +52,7 @@ def plan_again(plan: Plan, inventory: Inventory) -> Plan:
         how = "with " + " ".join(f"--database {pattern}" for pattern in planned) if planned else "without --database"
         raise UserError(f"The inventory covers only {', '.join(scanned)}, which is less than the plan. Scan {how}.")
     now = build_plan(inventory, plan.target, plan.policy, plan.options)
-    if plan.basis.filesystems and now.basis.filesystems and not {*plan.basis.filesystems} & {*now.basis.filesystems}:
+    if plan.basis.filesystems and now.basis.filesystems and now.basis.filesystems[0] not in plan.basis.filesystems:
         raise UserError(
             f"The inventory is of another cluster: its tables lie on {now.basis.filesystems[0]}, and the plan's on "
             f"{plan.basis.filesystems[0]}. Scan the cluster that was planned."

@@ -82,7 +82,7 @@ def _write_control_file(plan: Plan, outputs: Outputs, file: TextIO) -> None:
     header = [
         f"{name}: the tables that Hive's migration tool would convert as the plan does. It leaves all others alone.",
         f"    hive --service strictmanagedmigration -m automatic ... --controlFileUrl file:///FULL/PATH/{name}",
-        f"Hive 4's tool has that flag, and HDP 3.1's does not. Run {outputs.after_upgrade.name} afterwards all the same.",
+        f"Hive 4's tool has that flag, and HDP 3.1's does not. Run {outputs.after_upgrade.name} after it.",
         *sql.provenance(plan),
     ]
     file.writelines(f"#{comment(line).removeprefix('--')}\n" for line in header)

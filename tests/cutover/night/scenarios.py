@@ -1,0 +1,306 @@
+"""The scenarios of the night. Each runs on Hive 2 as far as its `yield`, and from there on Hive 3."""
+
+import html
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections import Counter
+from unittest import mock
+
+from hive3migrate.commands.apply import apply
+from hive3migrate.common.access import Access
+from hive3migrate.cutover.journal import Journal
+from tests.cutover.night.stage import ACID, ROWS
+from tests.lab.processes import wait_until
+
+SIX = ["1|a", "2|b", "3|c", "4|d", "5|e", "6|f"]
+FOUR_BUCKETS = "CLUSTERED BY (id) INTO 4 BUCKETS"
+EVERY_TYPE = """SELECT id, if(id = 2, NULL, val) AS val, id > 3 AS flag, CAST(id / 3 AS FLOAT) AS f, id / 7 AS d,
+    CAST(id * 2.5 AS DECIMAL(10,3)) AS amount, CAST(val AS CHAR(4)) AS c, CAST(val AS BINARY) AS b,
+    CAST('2018-06-01 12:34:50' AS TIMESTAMP) AS ts, CAST('2018-06-01' AS DATE) AS day, array(id, 7) AS list,
+    map(val, named_struct('x', id, 'y', val)) AS nested FROM default.source"""
+AS_SPARK = (
+    f"CREATE TABLE spark STORED AS ORC AS {ROWS}",
+    "dfs -mv @/spark/000000_0 @/spark/part-00000.orc",
+    "dfs -touchz @/spark/_SUCCESS",
+)
+
+
+def the_whole_night_as_the_runbook_tells_it(new_stage):
+    stage = new_stage("night")
+    stage.sql(
+        f"CREATE TABLE updated (id INT, val STRING) PARTITIONED BY (dt STRING) {ACID}",
+        r"INSERT INTO updated PARTITION (dt) SELECT id, val, if(id < 4, '2018', 'it\'s 1/2') FROM default.source",
+        "DELETE FROM updated WHERE id = 5",
+        f"CREATE TABLE every_type STORED AS ORC AS {EVERY_TYPE}",
+        "CREATE TABLE shifting STORED AS RCFILE AS SELECT id, ts FROM every_type",
+        f"CREATE TABLE of_etl AS {ROWS}",
+        *AS_SPARK,
+        "CREATE INDEX by_val ON TABLE spark (val) AS 'COMPACT' WITH DEFERRED REBUILD",
+        "CREATE TABLE homeless (id INT)",
+        "dfs -rm -r @/homeless",
+        "CREATE VIEW a_view AS SELECT id FROM of_etl",
+    )
+    stage.give("of_etl", "etl")
+    stage.plan("--target", "apache3.1", decisions={"spark": "crud"})
+    before, after = _runbook((stage.folder / "ddl.report.html").read_text())
+    assert [line.split()[1] for line in before] == ["scan", "diff", "verify", "apply", "apply", "scan", "verify"]
+    assert [line.split()[1] for line in after] == ["apply", "scan", "verify"]
+
+    assert "needs Apache Hive 3.1" in stage.apply("after-upgrade", status=2)
+    words = stage.apply_words("before-upgrade")[:-2]
+    assert "DROP INDEX IF EXISTS" in stage.command(*words, "--dry-run")
+    assert "--allow-one-way" in stage.command(*words, "--yes", status=2)
+    assert "not yes" in stage.command(*words, "--allow-one-way", stdin="no\n", status=2)
+    assert "add --yes" in stage.command(*words, "--allow-one-way", status=2)
+    assert not (stage.folder / "ddl.journal.jsonl").exists()
+
+    printed = [_typed(stage, line) for line in before]
+    assert "Hive will read 6 tables" in printed[2] and "Row checksums are taken (29 rows)" in printed[2]
+    assert "Read already: 6 tables" in _typed(stage, before[2])
+    assert "Nothing to do" in _typed(stage, before[3])
+    yield
+
+    assert "needs the old Hive" in stage.apply("before-upgrade", status=2)
+    printed = [_typed(stage, line) for line in after]
+    assert "[ ok ] Rows read as before (29 rows): 6 tables" in printed[-1]
+    assert re.search(r"night.shifting: Dates .* The plan announced this: rcfile-timestamps-shift", printed[-1])
+    assert "night.every_type" not in printed[-1]
+    assert "All 8 checks passed" in (stage.folder / "ddl.verify.html").read_text()
+    found = stage.contents()
+    assert {name: table["kind"] for name, table in found.items()} == {
+        "a_view": "virtual_view",
+        "every_type": "crud",
+        "homeless": "external_purge",
+        "of_etl": "external_purge",
+        "shifting": "insert_only",
+        "spark": "crud",
+        "updated": "crud",
+    }
+    assert found["spark"]["rows"] == SIX and len(found["updated"]["rows"]) == 5
+
+
+def _runbook(report):
+    """The report's commands, before its point of no return and after it."""
+    stages = report[report.index('<ol class="stages">') :].partition("</ol>")[0]
+    halves = stages.split("Point of no return")
+    return [html.unescape("\n".join(re.findall(r"<pre>(.*?)</pre>", half, re.S))).splitlines() for half in halves]
+
+
+def _typed(stage, line):
+    program = f'hive3migrate() {{ {shlex.quote(sys.executable)} -m hive3migrate "$@"; }}\n{line}'
+    environment = os.environ | stage.environment
+    done = subprocess.run(
+        ["bash", "-c", program], cwd=stage.folder, env=environment, input="y\n", text=True, capture_output=True
+    )
+    assert done.returncode == 0, f"{line}\n{done.stdout}\n{done.stderr}"
+    return done.stdout + done.stderr
+
+
+def a_run_that_is_killed_and_loses_its_server_ends_as_a_clean_one(new_stage):
+    clean, killed = new_stage("clean"), new_stage("killed")
+    for stage in (clean, killed):
+        stage.sql(
+            f"CREATE TABLE acid (id INT, val STRING) {ACID}",
+            f"INSERT INTO acid {ROWS}",
+            "DELETE FROM acid WHERE id = 6",
+            f"CREATE TABLE a_text AS {ROWS}",
+            f"CREATE TABLE of_etl STORED AS ORC AS {ROWS}",
+            f"CREATE TABLE shielded STORED AS ORC AS {ROWS}",
+            *AS_SPARK,
+            "CREATE TABLE homeless (id INT)",
+            "dfs -rm -r @/homeless",
+        )
+        stage.give("of_etl", "etl")
+        stage.plan("--target", "hdp3.1", decisions={"spark": "crud", "shielded": "insert_only"})
+    clean.apply("before-upgrade")
+    clean.apply("files")
+    for moment in ("compact:before", "compact:after", "convert:after", "convert:before"):
+        killed.apply_until_killed("before-upgrade", moment)
+    killed.apply("before-upgrade")
+    for moment in ("mkdir:after", "rename:after", "rename:before"):
+        killed.apply_until_killed("files", moment)
+    killed.apply("files")
+    assert clean.left() == killed.left() == {}
+    yield
+
+    clean.apply("after-upgrade")
+    killed.apply_until_killed("after-upgrade", "one-way:during")  # a_text, whose files Hive moves in a second task
+    wait_until(lambda: killed.lab.kinds()["killed.a_text"] == "insert_only", "the statement to go on by itself")
+    wait_until(lambda: killed.lab.mysql("SELECT COUNT(*) FROM HIVE_LOCKS").strip() == "0", "the statement to end")
+    killed.apply_until_killed("after-upgrade", "one-way:after")
+    lost = _apply_losing_the_server(killed, "killed.spark")
+    assert "run the command again" in lost.stopped and not lost.complete
+    killed.lab.start("hs2")
+    assert "Ran 1 step." in killed.apply("after-upgrade")
+
+    assert killed.contents() == clean.contents()
+    assert killed.contents()["a_text"] == killed.contents()["shielded"] == {"kind": "insert_only", "rows": SIX}
+    assert _plain_files(killed) == _plain_files(clean)
+    assert _ends(killed) == _ends(clean)
+    # A compaction that the journal does not have as queued is asked for again, and Hive drops the second request.
+    sent = Counter(line for line in (killed.folder / "sent.log").read_text().splitlines() if "COMPACT" not in line)
+    assert set(sent.values()) == {1}
+    assert clean.left() == killed.left() == {}
+
+
+def _apply_losing_the_server(stage, table_name):
+    record = Journal.record
+
+    def record_and_stop(journal, table, position, event, **details):
+        record(journal, table, position, event, **details)
+        if (table.name, event) == (table_name, "started"):
+            stage.lab.stop("hs2")
+
+    with mock.patch.object(Journal, "record", record_and_stop):
+        plan = stage.folder / "ddl.plan.json"
+        return apply(plan, "after-upgrade", metastore=stage.hive, allow_one_way=True, access=Access(connections=1))
+
+
+def _plain_files(stage):
+    """Those of the ACID table are named by transaction numbers, and wait for the cleaner."""
+    return {path: owner for path, (owner, _) in stage.files().items() if not path.startswith("acid/")}
+
+
+def _ends(stage):
+    ends = (entry for entry in stage.journal() if entry["event"] not in ("started", "queued"))
+    return sorted((entry["table"].partition(".")[2], entry["step"], entry["event"]) for entry in ends)
+
+
+def undo_gives_back_what_was_there_and_apply_works_again(new_stage):
+    early, late = new_stage("early"), new_stage("late")
+    for stage in (early, late):
+        stage.sql(
+            f"CREATE TABLE of_etl AS {ROWS}",
+            "CREATE TABLE lower_case (id INT)",
+            "ALTER TABLE lower_case SET TBLPROPERTIES ('EXTERNAL'='true', 'external.table.purge'='True')",
+            "CREATE TABLE spark (id INT) STORED AS ORC",
+            "dfs -touchz @/spark/part-00000 @/spark/_SUCCESS",
+        )
+        stage.give("of_etl", "etl")
+    early.sql(
+        "CREATE TABLE indexed (id INT)", "CREATE INDEX i ON TABLE indexed (id) AS 'COMPACT' WITH DEFERRED REBUILD"
+    )
+    early.plan("--target", "hdp3.1", decisions={"spark": "crud"})
+    late.plan("--target", "apache3.1", decisions={"spark": "crud"})
+    described, files = early.descriptions(), early.files()
+    states = []
+    for _ in range(2):
+        early.apply("before-upgrade")
+        early.apply("files")
+        states.append((early.descriptions(), early.files()))
+        assert early.lab.kinds()["early.of_etl"] == "external_purge" and "spark/_SUCCESS" not in early.files()
+        printed = early.apply("undo")
+        assert re.search(r"Cannot be reversed:\n +early.early__indexed_i__: The index stays dropped", printed)
+        assert early.descriptions() == {name: rows for name, rows in described.items() if "__" not in name}
+        assert early.files() == files
+    assert states[0] == states[1]
+    late.apply("files")
+    yield
+
+    described = late.descriptions()
+    late.apply("after-upgrade")
+    converted, files = late.descriptions(), late.files()
+    assert late.lab.kinds()["late.of_etl"] == "external_purge"
+    assert "late.spark: It is crud for good" in late.apply("undo")
+    assert late.descriptions() == described | {"spark": converted["spark"]}
+    assert late.files() == files
+    assert "Ran 2 steps." in late.apply("after-upgrade")
+    assert late.descriptions() == converted
+
+
+def the_gates_can_fail(new_stage):
+    stage = new_stage("gates")
+    stage.sql(
+        f"CREATE TABLE acid (id INT, val STRING) {ACID}",
+        f"INSERT INTO acid {ROWS}",
+        f"CREATE TABLE orc STORED AS ORC AS {ROWS}",
+        "CREATE TABLE refused (id INT) STORED AS ORC",
+        f"CREATE TABLE two_files AS {ROWS}",
+        "dfs -cp @/two_files/000000_0 @/two_files/000001_0",
+    )
+    stage.plan("--target", "hdp3.1")
+    rows = ("--rows", "--metastore", stage.hive, "--table", "gates.two_*")
+    assert _subjects(stage.left(*rows)) == {"deltas": ["acid"]}
+    stage.apply("before-upgrade")
+    assert stage.left() == {}
+    stage.sql("UPDATE acid SET val = 'late' WHERE id = 1")
+    stage.give("orc", "etl")
+    left = stage.left()
+    assert _subjects(left) == {"deltas": ["acid"], "plan": ["orc"], "vendor-tool": ["orc"]}
+    assert "The owner of its directories was hive, and is etl." in left["plan"]["orc"]
+    stage.sql("ALTER TABLE acid COMPACT 'major' AND WAIT")
+    stage.give("orc", "hive")
+    assert stage.left() == {}
+    stage.scan("freeze.zip")
+    yield
+
+    stage.sql(
+        "ALTER TABLE orc SET TBLPROPERTIES ('transactional'='true', 'transactional_properties'='insert_only')",
+        "dfs -rm @/two_files/000001_0",
+        "dfs -touchz @/refused/part-00000",
+    )
+    printed = stage.apply("after-upgrade", status=1)
+    assert re.search(r"Skipped:\n +gates.orc: It was managed and is insert_only", printed)
+    assert re.search(r"Failed:\n +gates.refused: .*Unexpected data file name format.*\n +Full ACID refuses", printed)
+    assert stage.lab.kinds()["gates.two_files"] == "insert_only"
+    left = stage.left("--baseline", "freeze.zip", *rows)
+    assert _subjects(left) == {"classes": ["orc", "refused"], "data-files": ["two_files"], "rows": ["two_files"]}
+    assert left["classes"]["orc"] == "It is insert_only, and should be crud."
+    assert "it had 12 rows, and has 6" in left["rows"]["two_files"]
+    assert "Not clean" in (stage.folder / "ddl.verify.html").read_text()
+
+
+def _subjects(left):
+    return {check: sorted(items) for check, items in left.items()}
+
+
+def rebucket_gives_a_join_its_lost_rows_back(new_stage):
+    """It takes all tables, so it comes last and drops the databases of the others."""
+    stage = new_stage("buckets")
+    stage.sql(
+        f"CREATE TABLE plain AS {ROWS}",
+        "CREATE TABLE sorted (id INT, val STRING) CLUSTERED BY (id) SORTED BY (id) INTO 4 BUCKETS STORED AS ORC",
+        f"CREATE TABLE by_day (id INT, val STRING) PARTITIONED BY (day INT) {FOUR_BUCKETS} STORED AS ORC",
+        f"CREATE EXTERNAL TABLE an_external (id INT, val STRING) {FOUR_BUCKETS}",
+        f"INSERT INTO sorted {ROWS}",
+        "INSERT INTO by_day PARTITION (day) SELECT id, val, if(id = 6, NULL, 1) FROM default.source",
+        f"INSERT INTO an_external {ROWS}",
+    )
+    yield
+
+    others = [name for (name,) in stage.sql("SHOW DATABASES") if name not in ("default", "buckets")]
+    stage.sql(*(f"DROP DATABASE {name} CASCADE" for name in others), f"CREATE TABLE fresh AS {ROWS}")
+    assert len(_joined(stage, "plain")) == 2
+    flags = ("--target", "apache3.1", "--rebucket")
+    rows = {name: table["rows"] for name, table in stage.contents().items()}
+    assert re.search(r"3 bucketed tables to rewrite, reading \d", stage.plan(*flags, everything=True))
+
+    stage.apply_until_killed("after-upgrade", "rewrite:before")
+    stage.sql("dfs -cp @/fresh/000000_0 @/an_external/late_rows")
+    assert "an_external: " in stage.apply("after-upgrade", status=1).partition("Failed:")[2]
+    assert len(stage.sql("SELECT * FROM an_external")) == 12  # rows that the copy lacks are not overwritten
+    # The worst moment to fail at: INSERT OVERWRITE has deleted the old files, and has not moved the new ones in.
+    stage.sql("dfs -rm @/an_external/*")
+    stage.apply("after-upgrade")
+
+    assert {name: table["rows"] for name, table in stage.contents().items()} == rows
+    assert [len(_joined(stage, table)) for table in ("plain", "sorted", "by_day", "an_external")] == [6, 6, 6, 6]
+    pruning = (
+        "execution.engine=tez",
+        "tez.bucket.pruning=true",
+        "optimize.index.filter=true",
+        "fetch.task.conversion=none",
+    )
+    for table in ("sorted", "by_day", "an_external"):
+        lookup = f"SELECT val FROM {table} WHERE id = 4"
+        assert stage.sql(*(f"SET hive.{setting}" for setting in pruning), lookup) == [("d",)]
+    assert "[LEFT]" not in stage.command("verify", "ddl.plan.json", stage.scan("after.zip", everything=True))
+    stage.command("plan", "after.zip", "--out", "again.sql", *flags)
+    assert "Nothing to do" in (stage.folder / "again.sql").read_text()
+
+
+def _joined(stage, table):
+    return stage.sql("SET mapreduce.job.reduces=3", f"SELECT a.id FROM {table} a JOIN fresh b ON a.id = b.id")

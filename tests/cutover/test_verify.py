@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+from hive3migrate.commands.verify import verify
+from hive3migrate.common.errors import UserError
+from tests.cutover.saved import ACID, BASE, DELTA, PURGING, saved_plan, saved_scan
+from tests.support import run
+from tests.warehouses import Table
+
+NEW = "3.1.0"
+INDEX = {"database": "db", "table": "t", "name": "i", "index_table": "idx"}
+INDEXED = [Table(), Table(name="db.idx", type="index")]
+COMPACTED = Table(properties=ACID, files=[BASE, DELTA])
+CRUD = Table(properties=ACID)
+TWO = {"p=1": {}, "p=2": {}}
+
+
+def failing(result):
+    assert result.clean == all(check.passed for check in result.checks)
+    return [check.id for check in result.checks if not check.passed]
+
+
+def compaction(state):
+    return {"compactions": [{"database": "db", "table": "t", "type": "major", "state": state}]}
+
+
+def transaction(state):
+    return {"transactions": [{"id": 7, "state": state, "user": "flume", "host": "edge"}]}
+
+
+@pytest.mark.parametrize(
+    ("planned", "found", "records", "left"),
+    [
+        (Table(properties=ACID, files=[DELTA]), COMPACTED, compaction("ready for cleaning"), []),
+        (Table(properties=ACID, files=[DELTA]), Table(properties=ACID, files=[DELTA]), {}, ["deltas"]),
+        (COMPACTED, Table(properties=ACID, files=[BASE, "delta_0000006_0000006/bucket_00000"]), {}, ["deltas"]),
+        (COMPACTED, COMPACTED, compaction("working"), ["compactions"]),
+        (COMPACTED, COMPACTED, transaction("open"), ["transactions"]),
+        (COMPACTED, COMPACTED, transaction("aborted"), []),
+        (COMPACTED, COMPACTED, {"unseen": ["transactions", "compactions"]}, ["compactions", "transactions"]),
+        (COMPACTED, COMPACTED, {"listed": False}, ["deltas"]),
+        (Table(owner="etl"), Table(owner="etl"), {}, ["conversions"]),
+        (Table(file_owner="etl"), Table(file_owner="etl"), {}, ["conversions", "vendor-tool"]),
+        (Table(file_owner="etl"), Table(file_owner="etl", type="external", properties=PURGING), {}, []),
+        (Table(state="missing"), Table(state="missing", type="external", properties=PURGING), {}, ["file-steps"]),
+        (Table(state="missing"), Table(files=[], type="external", properties=PURGING), {}, []),
+        (Table(), Table(owner="etl"), {}, ["plan", "vendor-tool"]),
+        (Table(serde="com.example.Lost"), Table(serde="com.example.Lost"), {}, ["plan", "vendor-tool"]),
+    ],
+)
+def test_the_gate(tmp_path, planned, found, records, left):
+    assert failing(verify(saved_plan(tmp_path, [planned]), saved_scan(tmp_path, [found], **records))) == left
+
+
+def test_the_gate_waits_for_indexes_and_renames(tmp_path):
+    spark = Table(name="db.spark", files=["part-0"])
+    plan = saved_plan(tmp_path, [*INDEXED, spark], indexes=[INDEX], policy="matrix")
+    assert failing(verify(plan, saved_scan(tmp_path, [*INDEXED, spark], indexes=[INDEX]))) == ["indexes", "file-steps"]
+    assert verify(plan, saved_scan(tmp_path, [Table(), Table(name="db.spark")])).clean
+
+
+@pytest.mark.parametrize(
+    ("planned", "found", "left"),
+    [
+        (Table(), CRUD, []),
+        (Table(), Table(properties=ACID, location="/warehouse/tablespace/managed/hive/db.db/t"), []),
+        (Table(), Table(properties=ACID, location="/data/t"), ["locations"]),
+        (Table(), Table(), ["classes"]),
+        (Table(), Table(properties=ACID | {"transactional_properties": "insert_only"}), ["classes"]),
+        (Table(), Table(name="db.renamed", properties=ACID), ["tables"]),
+        (Table(buckets=4), Table(buckets=4, properties=ACID | {"bucketing_version": "2"}), ["properties"]),
+        (Table(type="external"), Table(type="external", properties=PURGING), ["classes"]),
+        (Table(), Table(properties=ACID, state="missing"), ["directories", "data-files"]),
+        (Table(), Table(properties=ACID, state="denied"), ["directories"]),
+        (Table(type="external", state="missing"), Table(type="external", state="missing"), []),
+        (Table(type="external", location="s3a://b/t"), Table(type="external", location="s3a://b/t"), []),
+        (Table(copies=2), CRUD, ["data-files"]),
+        (Table(), Table(properties=ACID, copies=2), []),
+        (Table(properties=ACID, files=[BASE, DELTA]), Table(properties=ACID, files=[BASE]), []),
+        (Table(properties=ACID, files=[BASE, DELTA]), Table(properties=ACID, files=[]), ["data-files"]),
+        (Table(partitions=TWO), Table(properties=ACID, partitions={"p=1": {"copies": 2}}), ["partitions"]),
+    ],
+)
+def test_after_the_upgrade(tmp_path, planned, found, left):
+    assert failing(verify(saved_plan(tmp_path, [planned]), saved_scan(tmp_path, [found], version=NEW))) == left
+
+
+def test_a_baseline_takes_the_place_of_the_plans_counts_and_names_the_lost_partition(tmp_path):
+    plan = saved_plan(tmp_path, [Table(partitions=TWO | {"p=0": {}})])
+    freeze = saved_scan(tmp_path, [Table(partitions=TWO)], "freeze.zip")
+    scan = saved_scan(tmp_path, [Table(properties=ACID, partitions=TWO)], version=NEW)
+    assert not verify(plan, scan).clean
+    assert verify(plan, scan, baseline=freeze).clean
+    scan = saved_scan(tmp_path, [Table(properties=ACID, partitions={"p=1": {}, "p=3": {}})], version=NEW)
+    (check,) = (check for check in verify(plan, scan, baseline=freeze).checks if not check.passed)
+    assert check.left[0].found == "Gone: p=2."
+
+
+def test_the_command_prints_a_checklist_or_json_and_writes_the_page(tmp_path):
+    plan = saved_plan(tmp_path, [Table()])
+    scan = saved_scan(tmp_path, [Table(location="/data/<script>")], version=NEW)
+    done = run("verify", plan, scan, "--phase", "after-upgrade")
+    assert done.returncode == 1
+    assert "[LEFT] Each has its planned class: 1 table\n       db.t: It is still managed" in done.stdout
+    page = (tmp_path / "ddl.verify.html").read_text()
+    assert "Not clean" in page and "/data/&lt;script&gt;" in page and "<script>" not in page
+    assert "Rows were not compared" in page
+    done = run("verify", plan, saved_scan(tmp_path, [CRUD], version=NEW), "--format", "json")
+    printed = json.loads(done.stdout)
+    assert (done.returncode, printed["format"], printed["phase"], printed["clean"]) == (0, 1, "after-upgrade", True)
+
+
+@pytest.mark.parametrize(
+    ("version", "phase", "message"),
+    [
+        ("2.3.0", "after-upgrade", "needs a scan of the new Hive"),
+        (NEW, "before-upgrade", "needs a scan of the old Hive"),
+        ("4.0.0", None, "the plan is for HDP 3.1"),
+        (None, None, "Give --phase"),
+        (NEW, "undo", "no phase called"),
+    ],
+)
+def test_a_scan_of_the_wrong_hive_is_refused(tmp_path, version, phase, message):
+    with pytest.raises(UserError, match=message):
+        verify(saved_plan(tmp_path, [Table()]), saved_scan(tmp_path, [Table()], version=version), phase)
