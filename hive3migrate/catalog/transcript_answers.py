@@ -86,7 +86,7 @@ class Conversation:
                 answer.lines, answer.whole, ended = [line], False, False
             elif found := _FAILURE.match(line):
                 answer.error = answer.error or found[1] or found[2]
-                self._database = None if self._using else self._database
+                self._database = answer.database = None if self._using else self._database
             elif _LAST.match(line):
                 ended = bool(answer.ended().lines)
             elif found := _CONNECTING.match(line):
