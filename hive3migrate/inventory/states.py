@@ -80,12 +80,10 @@ def _unproven(absent: list[str], extent: Extent) -> list[Gap]:
         reason = "the listing may be cut off: it ends before it comes to directories that the metastore names"
         holes += [Gap(path, "unseen", reason) for path in _outermost(later | {end.last} if later else later)]
         # A few directories, each listed with -d and -R, look like their parent listed with -R.
-        beside = {path for path in paths if path not in later and path.rpartition("/")[0] == root}
-        if end.subdirectories == 1:
-            top = "/".join(end.last.split("/")[: root.count("/") + 2])
-            beside = {path for path in paths if path not in later and top not in lineage(path)}
-        if len(beside) >= end.subdirectories:
-            holes += [Gap(path, "unseen", "the listing may not cover its parent") for path in _outermost(beside)]
+        tops = {"/".join(path.split("/")[: root.count("/") + 2]) for path in paths if path not in later}
+        tops -= end.subdirectories
+        if 2 * len(tops) >= len(end.subdirectories):
+            holes += [Gap(path, "unseen", "the listing may not cover its parent") for path in sorted(tops)]
     return holes
 
 

@@ -31,16 +31,16 @@ class Survey:
 
 
 def nothing_seen(locations: Locations) -> Survey:
-    counted = tally([], locations)
+    counted = tally(list, locations)
     ranks = pa.repeat(pa.scalar(UNSEEN, pa.int8()), len(locations))
     return Survey(counted.facts.append_column("rank", ranks), counted.entries)
 
 
 def survey(source: FileSource, locations: Locations) -> Survey:
     try:
-        counted = tally(source.read(), locations)
+        counted = tally(source.read, locations)
     except MayRepeat:
-        counted = tally(distinct(source.read(repeats_allowed=True)), locations)
+        counted = tally(lambda: distinct(source.read(repeats_allowed=True)), locations)
     extent = source.extent()
     ranks, holes = judge(locations, counted.facts["present"], extent)
     facts = counted.facts.append_column("rank", ranks)

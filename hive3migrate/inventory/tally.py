@@ -1,7 +1,8 @@
 """Summing a stream of paths into facts about each location, in memory that follows the locations and not the files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,22 +26,28 @@ class Tally:
     entries: pa.Table
 
 
-def tally(stream: Iterable[pa.Table], locations: Locations) -> Tally:
-    counter = _Counter(locations)
-    counter.add(PATHS.empty_table())
-    for rows in stream:
-        counter.add(rows)
-    return counter.result()
+def tally(read: Callable[[], Iterable[pa.Table]], locations: Locations) -> Tally:
+    """Hive lets a partition point at a file. Files are too many to look up, so that case takes a second reading."""
+    file_ids = positions(len(locations)).filter(pc.match_substring_regex(locations.keys, f"/{HIVE_NAME[1:]}"))
+    while True:
+        counter = _Counter(locations, file_ids)
+        for rows in chain([PATHS.empty_table()], read()):
+            counter.add(rows)
+        counter.look_up()
+        if len(counter.file_ids) == len(file_ids):
+            return counter.result()
+        file_ids = counter.file_ids
 
 
 class _Counter:
     """Directories wait until they are a fair share of the locations, so that hashing those costs no more than they."""
 
-    def __init__(self, locations: Locations) -> None:
+    def __init__(self, locations: Locations, file_ids: pa.Array) -> None:
         self._locations = locations
         self._round = max(_ROUND_ROWS, len(locations) // 5)
-        self._file_ids = _may_be_files(locations.keys)
-        self._file_locations = locations.keys.take(self._file_ids)
+        self.file_ids = file_ids
+        self._file_locations = locations.keys.take(file_ids)
+        self._parent_directories = split(locations.keys)[0].unique()
         self._directories: list[pa.Table] = []
         self._odd_files: list[pa.Table] = []
         self._waiting = 0
@@ -53,22 +60,25 @@ class _Counter:
 
     def add(self, rows: pa.Table) -> None:
         if self._waiting >= self._round:
-            self._look_up()
+            self.look_up()
         if len(self._file_locations):  # such a file stands for its own directory
             is_location = pc.is_in(rows["path"], self._file_locations)
             rows = rows.set_column(1, "directory", pc.if_else(is_location, rows["path"], rows["directory"]))
             files = rows.filter(pc.and_not(is_location, rows["is_directory"]))
-            ids = self._file_ids.take(pc.index_in(files["path"], self._file_locations))
+            ids = self.file_ids.take(pc.index_in(files["path"], self._file_locations))
             self._own_lines.append(files.select(_OWN).append_column("id", ids))
         directories, odd = by_directory(rows)
         self._directories.append(directories)
         self._odd_files.append(rows.select(["directory", "name"]).filter(odd))
         self._waiting += len(directories) + odd.true_count
 
-    def _look_up(self) -> None:
+    def look_up(self) -> None:
         directories, files = pa.concat_tables(self._directories), pa.concat_tables(self._odd_files)
         self._directories, self._odd_files, self._waiting = [], [], 0
         homes = flat(files["directory"]).dictionary_encode()
+        self._notice_file_locations(
+            files.filter(pc.is_in(homes.dictionary, self._parent_directories).take(homes.indices))
+        )
         found = self._locations.index.nearest(pa.concat_arrays([homes.dictionary, *directories["path"].chunks]))
         places = found[len(homes.dictionary) :]
         own = pc.and_(pc.equal(places["below"], ""), pc.greater(directories["directories"], 0))
@@ -83,6 +93,12 @@ class _Counter:
         if sum(map(len, self._entries)) > self._entry_limit:
             self._entries = [entries.capped(pa.concat_tables(self._entries))]
             self._entry_limit = max(self._round, 4 * len(self._entries[0]))
+
+    def _notice_file_locations(self, files: pa.Table) -> None:
+        if len(files):
+            paths = flat(pc.binary_join_element_wise(files["directory"], files["name"], "/"))
+            ids = pc.indices_nonzero(pc.is_in(self._locations.keys, paths)).cast(pa.int32())
+            self.file_ids = pa.concat_arrays([self.file_ids, ids]).unique()
 
     def _count(self, counts: pa.Table) -> None:
         """Add what lies nearest to some locations to their sums, and to those of all that hold them."""
@@ -102,7 +118,6 @@ class _Counter:
                 self._sums[name] = pc.add(self._sums[name], pc.fill_null(flat(counts[name]).take(rows), 0))
 
     def result(self) -> Tally:
-        self._look_up()
         own_lines = pa.concat_tables(self._own_lines)
         rows = _rows_of(own_lines["id"], len(self._locations))
         if len(rows) - rows.null_count < len(own_lines):
@@ -121,9 +136,3 @@ class _Counter:
 def _rows_of(ids: pa.Array, size: int) -> pa.Array:
     """For each location, where it stands among `ids`."""
     return pc.index_in(positions(size), flat(ids))
-
-
-def _may_be_files(keys: pa.Array) -> pa.Array:
-    """The ids of locations named like files. A partition may point at one, but files are too many to look up."""
-    ids = positions(len(keys)).filter(pc.invert(pc.match_substring_regex(keys, r"(=[^/]*|\.db)$")))
-    return ids.filter(pc.match_substring_regex(split(keys.take(ids))[1], rf"\.[a-zA-Z]\w*$|^part-|{HIVE_NAME}"))

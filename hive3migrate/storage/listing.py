@@ -16,7 +16,7 @@ from hive3migrate.storage.lslines import ENTRY, PERMISSION, parse
 from hive3migrate.storage.model import Extent, MayRepeat
 from hive3migrate.storage.outline import Outline
 
-COMMAND = "{ hdfs dfs -ls -R /; hdfs dfs -ls -d /; } > hdfs-ls.txt 2>&1"
+COMMAND = "{ hdfs dfs -ls -R /; hdfs dfs -ls -d /; } 2>&1 | gzip > hdfs-ls.txt.gz"
 
 _ENTRY = re.compile(ENTRY, re.ASCII)
 _LIKE_ENTRY = re.compile(rf"^[|'\" \t]*{PERMISSION}[+.\s]\s*(-|\d+)\s", re.MULTILINE)
@@ -59,6 +59,7 @@ class Listing:
                     previous = _in_tree_order(previous, rows)
                 yield rows
             self._outline.end_file()
+        yield self._outline.root
 
     def extent(self) -> Extent:
         return self._outline.extent()

@@ -8,10 +8,13 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hive3migrate.common.coverage import Gap, Source
+from hive3migrate.common.errors import UserError
 from hive3migrate.storage.paths import split
 
+DEEPEST = 1000  # HDFS's own limit
 PATHS = pa.schema(
     [
         ("path", pa.string()),
@@ -33,7 +36,7 @@ class OpenEnd:
 
     last: str
     """The path on its last line."""
-    subdirectories: int
+    subdirectories: frozenset[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +80,11 @@ class FileSource(Protocol):
 
 
 def path_rows(path: pa.Array, **columns: pa.Array) -> pa.Table:
+    long = path.filter(pc.greater(pc.binary_length(path), 2 * DEEPEST))
+    if pc.any(pc.greater(pc.count_substring(long, "/"), DEEPEST)).as_py():
+        raise UserError(
+            f"A path in --files is over {DEEPEST:,} directories deep, which HDFS forbids. Check the source."
+        )
     directory, name = split(path)
     return pa.table({"path": path, "directory": directory, "name": name, **columns}, schema=PATHS)
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from hive3migrate.common.columns import flat, positions
 from hive3migrate.common.coverage import Gap, State
 from hive3migrate.storage.lslines import GARBLED
-from hive3migrate.storage.model import Extent, OpenEnd
+from hive3migrate.storage.model import PATHS, Extent, OpenEnd
 from hive3migrate.storage.paths import PathIndex, split
 
 _OPEN_TO_OTHERS = 0o005
@@ -18,6 +18,7 @@ _OPEN_TO_OTHERS = 0o005
 
 class Outline:
     def __init__(self) -> None:
+        self.root = PATHS.empty_table()
         self._directories: list[pa.Table] = []
         self._parents: list[pa.Table] = []  # of each directory with content: the last name, and its line
         self._lines = self._file_start = 0
@@ -30,12 +31,13 @@ class Outline:
         self._failure: tuple[State, str] | None = None
 
     def add(self, rows: pa.Table, shallow: pa.Array) -> pa.Table:
-        """Take note of the rows, and give them back without the root's line, which only marks an end."""
+        """Take note of the rows, and give them back without the line of `/`, which marks an end and may repeat."""
         if not len(rows):
             return rows
         is_root = pc.equal(rows["path"], "")
         self._at_end_mark = is_root[-1].as_py()
         if pc.any(is_root).as_py():
+            self.root = rows.filter(is_root)[:1]
             rows, shallow = rows.filter(pc.invert(is_root)), shallow.filter(flat(pc.invert(is_root)))
         listed = rows.select(["path", "owner", "mode"]).append_column("shallow", shallow).filter(rows["is_directory"])
         closed = pc.not_equal(pc.bit_wise_and(listed["mode"], _OPEN_TO_OTHERS), _OPEN_TO_OTHERS)
@@ -83,8 +85,12 @@ class Outline:
         ]
         for last in self._cuts:
             holes.append(Gap(last, "unseen", "the listing is cut off here, in the middle of a line"))
+        # A directory with a listing in it that hangs on none of its lines was not listed itself: those came from -d.
+        partial = roots.take(PathIndex(roots).nearest(roots, itself=False)["id"].drop_null())
+        parts = directories["path"].filter(pc.is_in(directories["parent"], partial))
+        whole = roots.filter(pc.invert(pc.is_in(roots, partial)))
         return Extent(
-            covered=(*roots.to_pylist(), *self._absent),
+            covered=(*whole.to_pylist(), *parts.to_pylist(), *self._absent),
             holes=tuple(holes),
             open_ends=self._open_ends(directories, parents, roots),
             ascii_only=bool(pc.any(pc.match_substring_regex(directories["path"], GARBLED)).as_py()),
@@ -123,12 +129,12 @@ class Outline:
         parents = parents.append_column("root", PathIndex(roots).nearest(parents["directory"])["id"])
         last_lines = parents.group_by("root").aggregate([("line", "max")])["line_max"]
         tops = directories.filter(pc.is_in(directories["parent"], roots))
-        counted = tops.group_by("parent").aggregate([("path", "count_distinct")])
-        counts = dict(zip(counted["parent"].to_pylist(), counted["path_count_distinct"].to_pylist(), strict=True))
+        counted = tops.group_by("parent").aggregate([("path", "distinct")])
+        children = dict(zip(counted["parent"].to_pylist(), counted["path_distinct"].to_pylist(), strict=True))
         names = roots.to_pylist()
         ends = {}
         for row in parents.filter(pc.is_in(parents["line"], last_lines)).to_pylist():
             if self._failure or any(row["line"] in lines for lines in self._unmarked):
                 root = names[row["root"]]
-                ends[root] = OpenEnd(f"{row['directory']}/{row['name']}", counts.get(root, 0))
+                ends[root] = OpenEnd(f"{row['directory']}/{row['name']}", frozenset(children.get(root, ())))
         return ends

@@ -14,6 +14,7 @@ from hive3migrate.storage.model import FileSource
 _HEAD_BYTES = 1 << 20
 _CANNOT_SERVE = [
     (r"\AHDFSIMG", "is a binary fsimage", image.COMMAND),
+    (r"\A(PK\x03\x04|BZh\d|.7zXZ|(?s:.{257})ustar)", "is an archive. Unpack it: only gzip is read as it is", None),
     (r"<fsimage>", "is the XML form of an fsimage", image.COMMAND),
     (r"(?im)^\W*Path\W+Replication", "has oiv's header, but no rows with all of its twelve columns", image.COMMAND),
     (r'"FileStatus(es)?"', "is a saved WebHDFS reply, which does not say what it lists", listing.COMMAND),

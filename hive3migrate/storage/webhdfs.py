@@ -12,8 +12,6 @@ from hive3migrate.storage.crawl import Crawl, Findings, Row, Step
 from hive3migrate.storage.filesystems import Filesystems
 from hive3migrate.storage.model import Extent, Wanted
 
-_DEEPEST = 1000  # HDFS's own limit
-
 
 class WebFiles:
     def __init__(
@@ -55,8 +53,6 @@ class WebFiles:
         return Findings([(key, *status[1:])], steps=[("page", key, "")] if deep and status.is_directory else [])
 
     def _page(self, key: str, after: str) -> Findings:
-        if key.count("/") > _DEEPEST:
-            return Findings(holes=[Gap(key, "unseen", f"it lies over {_DEEPEST:,} directories deep")])
         statuses, last = self._client.page(key.removeprefix(self._prefix), after)
         rows: list[Row] = [(f"{key}/{status.name}", *status[1:]) for status in statuses if status.name]
         steps: list[Step] = [] if last is None else [("page", key, last)]

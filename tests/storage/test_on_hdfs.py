@@ -1,0 +1,203 @@
+"""Each source of files against real servers."""
+
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from hive3migrate.commands.scan import scan
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.inventory.build import from_files
+from hive3migrate.inventory.store import read_inventory
+from hive3migrate.remote.webhdfs import HdfsError, WebHdfs
+from hive3migrate.storage import crawl
+from tests.lab import java, kerberos, processes
+from tests.lab.namenode import NameNode, failover_pair, secured
+from tests.lab.tls import make_certificates
+from tests.storage.test_webhdfs import scan as scan_house
+from tests.storage.trees import DUMP, estate_catalog, facts, states, warehouse
+from tests.support import ESTATE, run
+
+pytestmark = pytest.mark.server
+
+SUPERUSER = Access(hdfs_user="hdfs")
+ODD_NAMES = ["a b", "a+b", "50%25", "a%2Fb", "한글 값", "x,y", "it's", "a;b", "a&b=c", "a#b?", "[x]*", "${y}", "a_b"]
+
+
+def assert_estate(path):
+    inventory = read_inventory(path)
+    assert facts(inventory) == facts(from_files(estate_catalog(), ESTATE / "hdfs-ls.txt"))
+
+
+def odd_warehouse(root):
+    """Partitions with odd names, tables with odd names, a missing one, and two that `analyst` may not read."""
+    tables = {f"{root}/t": [f"{root}/t/p={name}" for name in ODD_NAMES], f"{root}/gone": [], f"{root}/a c": []}
+    tables |= {f"{root}/{name}": [] for name in [*ODD_NAMES, "closed/t", "half"]}
+    return warehouse(tables, {})
+
+
+def odd_directories(root):
+    below = [*(f"t/p={name}/k=v" for name in ODD_NAMES), *ODD_NAMES, "closed/t", "half/closed"]
+    return [f"{root}/{path}" for path in below]
+
+
+def odd_states(root, *, superuser):
+    house = odd_warehouse(root)
+    found = dict.fromkeys([*house.tables, *house.tables[f"{root}/t"]], "seen")
+    found |= {f"{root}/gone": "missing", f"{root}/a c": "missing"}
+    return found if superuser else found | {f"{root}/closed/t": "denied", f"{root}/half": "denied"}
+
+
+@pytest.fixture(scope="module")
+def namenode(tmp_path_factory):
+    with NameNode(tmp_path_factory.mktemp("namenode"), hdfs={"dfs.ls.limit": 3}) as node:
+        node.load_estate()
+        node.start()
+        yield node
+
+
+def test_webhdfs_in_pages_gives_the_estate(namenode, tmp_path):
+    done = run("scan", "--metastore", DUMP, "--files", namenode.url, "--hdfs-user", "hdfs", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert_estate(tmp_path / "inventory.zip")
+
+
+def test_odd_names_and_denials_are_the_same_by_webhdfs_and_in_a_listing(namenode, tmp_path):
+    for path in odd_directories("/odd"):
+        namenode.put(path, op="MKDIRS")
+    for path in ("/odd/closed", "/odd/half/closed"):
+        namenode.put(path, op="SETPERMISSION", permission="700")
+    house = odd_warehouse("/odd")
+    assert states(scan_house(tmp_path, namenode.url, house, hdfs_user="hdfs")) == odd_states("/odd", superuser=True)
+    live = scan_house(tmp_path, namenode.url, house, hdfs_user="analyst")
+    assert states(live) == odd_states("/odd", superuser=False)
+    assert facts(house.scan(tmp_path, namenode.dfs("-ls", "-R", "/", user="analyst", check=False))) == facts(live)
+
+
+def test_the_client_changes_what_it_is_told_to(namenode):
+    with WebHdfs(namenode.url, SUPERUSER) as client:
+        client.mkdirs("/work/a b+%41", 0o750)
+        client.set_owner("/work/a b+%41", "etl", "users")
+        assert client.rename("/work/a b+%41", "/work/한 +%42")
+        assert not client.rename("/work/a b+%41", "/work/again")
+        assert client.status("/work/a b+%41") is None
+        assert client.status("/data/row.avsc/below") is None
+        assert list(client.children("/work")) == [("한 +%42", True, 0, "etl", "users", 0o750, False)]
+    with WebHdfs(namenode.url, Access(hdfs_user="analyst")) as client, pytest.raises(HdfsError) as refusal:
+        client.mkdirs("/work/mine")
+    assert refusal.value.denied
+
+
+def test_a_wrong_port_or_scheme_is_named(namenode):
+    for url, cause in (
+        (f"s{namenode.url}", "needs webhdfs://"),
+        (f"webhdfs://localhost:{namenode.rpc_port}", "web port"),
+    ):
+        with pytest.raises(UserError, match=cause), WebHdfs(url, SUPERUSER) as client:
+            client.status("/")
+
+
+def test_a_killed_scan_resumes(namenode, tmp_path):
+    script = f"""
+import os
+from hive3migrate import cli
+from hive3migrate.storage import crawl
+crawl._SAVE_ROWS = 100
+save = crawl.Crawl._save
+crawl.Crawl._save = lambda *args: (save(*args), os.kill(os.getpid(), 9))
+cli.app(["scan", "--metastore", "{DUMP}", "--files", "{namenode.url}", "--hdfs-user", "hdfs"])
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
+    done = run("scan", "--metastore", DUMP, "--files", namenode.url, "--hdfs-user", "hdfs", cwd=tmp_path)
+    assert "Went on from the scan" in done.stdout
+    assert_estate(tmp_path / "inventory.zip")
+    assert [path.name for path in tmp_path.iterdir()] == ["inventory.zip"]
+
+
+def test_a_scan_fails_over_and_outlasts_the_loss_of_its_namenode(tmp_path, monkeypatch):
+    monkeypatch.setattr(crawl, "_SAVE_ROWS", 60)
+    with failover_pair(tmp_path) as ((first, second), activate):
+        activate(second)
+        with pytest.raises(UserError, match=r"standby NameNode\. Name every NameNode"):
+            scan(DUMP, first.url, out=tmp_path / "inventory.zip", access=SUPERUSER)
+
+        def come_back():
+            second.start()
+            activate(second)
+
+        restart = threading.Thread(target=come_back)
+
+        def kill_once(label, done, total):
+            if label.startswith("Paths") and restart.ident is None:
+                second.kill()
+                restart.start()
+
+        monkeypatch.setenv("HADOOP_CONF_DIR", str(first.folder / "conf"))
+        try:
+            access = Access(hdfs_user="hdfs", retries=10)
+            scan(DUMP, "webhdfs://prod", out=tmp_path / "inventory.zip", access=access, progress=kill_once)
+        finally:
+            restart.join()
+    assert_estate(tmp_path / "inventory.zip")
+
+
+def test_the_hadoop_of_hdp_3_which_decodes_paths_twice(tmp_path):
+    with NameNode(tmp_path, stack="hive3") as node:
+        node.start()
+        node.dfs("-mkdir", "-p", *odd_directories("/odd"))
+        found = scan_house(tmp_path, node.url, odd_warehouse("/odd"), hdfs_user="hdfs")
+    assert states(found) == odd_states("/odd", superuser=True)
+
+
+def test_spnego_over_tls(lab, tmp_path):
+    kerberos.start()
+    certificates = make_certificates(tmp_path / "tls")
+    with secured(tmp_path / "namenode", certificates) as node:
+        node.load_estate()
+        node.start()
+
+        def attempt(user, url=node.url, trust=("--ca-file", certificates.authority)):
+            return run(
+                "scan", "--metastore", DUMP, "--files", url, *trust, cwd=tmp_path, env=kerberos.environment(user)
+            )
+
+        assert "Run kinit" in attempt(None).stderr
+        assert "--ca-file" in attempt("hdfs", trust=()).stderr
+        assert "another host name" in attempt("hdfs", node.url.replace("localhost", "127.0.0.1")).stderr
+        assert "swebhdfs://" in attempt("hdfs", node.url[1:]).stderr
+        done = attempt("hdfs")
+    processes.stop("kdc")
+    assert done.returncode == 0, done.stderr
+    assert_estate(tmp_path / "inventory.zip")
+
+
+def test_hiveserver_lists_the_estate(estate_on_hive2, tmp_path):
+    scan(DUMP, estate_on_hive2.HIVESERVER_URL, out=tmp_path / "inventory.zip")
+    assert_estate(tmp_path / "inventory.zip")
+
+
+def test_hiveserver_tells_odd_missing_and_denied_directories_apart(estate_on_hive2, tmp_path):
+    lab, root = estate_on_hive2, "/odd"
+    lab.dfs("-mkdir", "-p", *odd_directories(root))
+    try:
+        lab.dfs("-chmod", "700", f"{root}/closed", f"{root}/half/closed")
+        house = odd_warehouse(root)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("tests.storage.trees.CLUSTER", lab.HDFS_URL)
+            assert states(scan_house(tmp_path, lab.HIVESERVER_URL, house)) == odd_states(root, superuser=False)
+    finally:
+        lab.dfs("-rm", "-r", root)
+
+
+def test_a_bare_scan_finds_both_sources_in_the_site_files(estate_on_hive2, tmp_path):
+    conf = str(java.conf_folder("hive2"))
+    done = run("scan", cwd=tmp_path, env={"HIVE_CONF_DIR": conf, "HADOOP_CONF_DIR": conf, "HADOOP_USER_NAME": "hdfs"})
+    assert f"Took the metastore from {conf}{os.sep}hive-site.xml" in done.stdout, done.stderr
+    assert [source.kind for source in read_inventory(tmp_path / "inventory.zip").manifest.sources] == [
+        "mysql",
+        "webhdfs",
+    ]
+    assert_estate(tmp_path / "inventory.zip")
