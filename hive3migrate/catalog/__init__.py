@@ -89,10 +89,10 @@ def _read_path(source: str, databases: Sequence[str], progress: Progress) -> Cat
     if dump.is_dump(text):
         return dump.read_dump(path, databases=databases, progress=progress)
 
-    from hive3migrate.catalog import transcript
+    from hive3migrate.catalog.transcript import is_transcript, read_transcript
 
-    if transcript.is_transcript(text):
-        return transcript.read_transcript(path, databases=databases)
+    if is_transcript(text):
+        return read_transcript(path, databases=databases)
     _refuse_any_of(_OTHER_TEXTS, path, start)
     raise UserError(
         f"{path} is neither a dump of the metastore's database nor a beeline transcript. "

@@ -40,7 +40,7 @@ def assemble(found: Tables, *, source: Source, databases: Sequence[str] = (), de
     found |= {name: raw.empty(name) for name in raw.OPTIONAL_TABLES - found.keys()}
     gaps += _left_out(found["DBS"], found["TBLS"])
 
-    dbs = _chosen_databases(found["DBS"], databases, source)
+    dbs = databases_in_scope(found["DBS"], databases, source)
     tbls = found.pop("TBLS")
     tbls = tbls.append_column("database", _look_up(tbls["DB_ID"], dbs, "DB_ID", ["NAME"])["NAME"])
     tbls = tbls.filter(pc.and_(tbls["database"].is_valid(), tbls["TBL_NAME"].is_valid()))
@@ -118,7 +118,7 @@ def _left_out(dbs: pa.Table, tbls: pa.Table) -> list[Gap]:
     return gaps
 
 
-def _chosen_databases(dbs: pa.Table, globs: Sequence[str], source: Source) -> pa.Table:
+def databases_in_scope(dbs: pa.Table, globs: Sequence[str], source: Source) -> pa.Table:
     dbs = dbs.filter(pc.and_(_in_hive_catalog(dbs), dbs["NAME"].is_valid())).sort_by("NAME")
     return _among(dbs, "NAME", pa.array(chosen_databases(dbs["NAME"].to_pylist(), globs, source.name), raw.TEXT))
 

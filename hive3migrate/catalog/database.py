@@ -1,6 +1,6 @@
 """Reads the metastore from its live database."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from hive3migrate.catalog import raw
-from hive3migrate.catalog.assemble import Tables, assemble
+from hive3migrate.catalog.assemble import Tables, assemble, databases_in_scope
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.common.access import Access
 from hive3migrate.common.coverage import Gap, Source
@@ -38,11 +38,15 @@ class _Snapshot:
 
 def read_database(url: str, *, access: Access, databases: Sequence[str] = (), progress: Progress = silent) -> Catalog:
     address = parse_database_url(url)
+    source = Source("metastore", address.engine, str(address))
+
+    def scope_of(dbs: pa.Table) -> list[int] | None:
+        return databases_in_scope(dbs, databases, source)["DB_ID"].to_pylist() if databases else None
+
     try:
-        snapshot = with_connection(address, access, lambda connection: _snapshot(connection, address, progress))
+        snapshot = with_connection(address, access, lambda link: _snapshot(link, address, scope_of, progress))
     except raw.Unusable as fault:
         raise UserError(f"Cannot use {address}: {fault}. Check that it is the metastore's database.") from None
-    source = Source("metastore", address.engine, str(address))
     catalog = assemble(snapshot.tables, source=source, databases=databases, denied=snapshot.denied)
     if snapshot.consistent:
         return catalog
@@ -50,7 +54,9 @@ def read_database(url: str, *, access: Access, databases: Sequence[str] = (), pr
     return replace(catalog, gaps=(*catalog.gaps, Gap(source.name, "unseen", reason)))
 
 
-def _snapshot(connection: sa.Connection, url: DatabaseUrl, progress: Progress) -> _Snapshot:
+def _snapshot(
+    connection: sa.Connection, url: DatabaseUrl, scope_of: Callable[[pa.Table], list[int] | None], progress: Progress
+) -> _Snapshot:
     # Looking comes first, since in PostgreSQL a refused query would end the snapshot.
     layout, denied = _layout(connection, url)
     if needed := [name for name in raw.COLUMNS if name not in layout and name not in raw.OPTIONAL_TABLES]:
@@ -60,15 +66,17 @@ def _snapshot(connection: sa.Connection, url: DatabaseUrl, progress: Progress) -
         )
     consistent = begin_snapshot(connection, url)
     tables = {}
-    done = 0
+    done, scope = 0, None
     for name in layout:
         pieces = []
-        with connection.execute(_select(name, layout).execution_options(yield_per=_BATCH_ROWS)) as result:
+        with connection.execute(_select(name, layout, scope).execution_options(yield_per=_BATCH_ROWS)) as result:
             for rows in result.partitions():
                 pieces.append(_arrow(name, layout[name], rows))
                 done += len(rows)
                 progress("Reading the metastore's rows", done, None)
         tables[name] = pa.concat_tables(pieces or [raw.empty(name)])
+        if name == "DBS":
+            scope = scope_of(tables[name])
     return _Snapshot(tables, denied, consistent)
 
 
@@ -117,17 +125,43 @@ def _find_tables(connection: sa.Connection, url: DatabaseUrl) -> tuple[str | Non
     return holders[0], names(holders[0])
 
 
-def _select(name: str, layout: dict[str, sa.TableClause]) -> sa.Select[Any]:
+def _select(name: str, layout: dict[str, sa.TableClause], scope: Sequence[int] | None) -> sa.Select[Any]:
+    """The rows of a table that a catalog needs. `scope` has the ids of the databases, unless all are wanted."""
+
     def column(table: str, wanted: str) -> sa.ColumnClause[Any]:
         return next(column for column in layout[table].columns if column.name.upper() == wanted)
 
+    def among(select: sa.Select[Any], key: sa.ColumnClause[Any], keys: sa.SelectBase) -> sa.Select[Any]:
+        # A join, since MySQL 5.5 would run an IN subquery again for every row.
+        found = keys.subquery()
+        return select.join(found, found.columns[0] == key)
+
+    def of_tables(value: sa.ColumnClause[Any], *joins: sa.ColumnElement[bool]) -> sa.Select[Any]:
+        select = sa.select(value).where(*joins).distinct()
+        return select if scope is None else select.where(_one_of(column("TBLS", "DB_ID"), scope))
+
     select = sa.select(layout[name])
     if key := _OF_TABLES_ONLY.get(name):
-        of_tables = sa.select(column("SDS", key)).where(column("SDS", "SD_ID") == column("TBLS", "SD_ID")).distinct()
-        # A join, since MySQL 5.5 would run an IN subquery again for every row.
-        keys = of_tables.subquery()
-        select = select.join(keys, keys.columns[0] == column(name, key))
-    return select
+        keys = of_tables(column("SDS", key), column("SDS", "SD_ID") == column("TBLS", "SD_ID"))
+        return among(select, column(name, key), keys)
+    if scope is None or name not in ("TABLE_PARAMS", "PARTITIONS", "SDS", "SERDES"):
+        return select
+    if name in ("TABLE_PARAMS", "PARTITIONS"):
+        return among(select, column(name, "TBL_ID"), of_tables(column("TBLS", "TBL_ID")))
+    storage = sa.union(
+        of_tables(column("TBLS", "SD_ID")),
+        of_tables(column("PARTITIONS", "SD_ID"), column("PARTITIONS", "TBL_ID") == column("TBLS", "TBL_ID")),
+    )
+    if name == "SDS":
+        return among(select, column("SDS", "SD_ID"), storage)
+    serdes = among(sa.select(column("SDS", "SERDE_ID")).distinct(), column("SDS", "SD_ID"), storage)
+    return among(select, column("SERDES", "SERDE_ID"), serdes)
+
+
+def _one_of(column: sa.ColumnClause[Any], ids: Sequence[int]) -> sa.ColumnElement[bool]:
+    """Oracle takes 1,000 values in a list, and SQL Server 2,100 parameters in a statement."""
+    literals: list[sa.ColumnClause[Any]] = [sa.literal_column(f"{number:d}") for number in ids]
+    return sa.or_(*(column.in_(literals[start : start + 1000]) for start in range(0, len(ids), 1000)))
 
 
 def _arrow(name: str, table: sa.TableClause, rows: Sequence[Sequence[object]]) -> pa.Table:

@@ -191,10 +191,18 @@ def test_a_jdbc_url_with_two_hosts_and_the_login_apart(server, estate):
         assert facts(read(jdbc, user="reader", database_password=PASSWORD)) == estate
 
 
-def test_database_patterns(server):
-    catalog, dumped = read(url(server), ["AC*", "shapes"]), read(DUMP, ["AC*", "shapes"])
+def test_database_patterns_spare_the_server(server, tmp_path):
+    def scanned(databases):
+        counts = []
+        catalog = read_catalog(
+            url(server), access=Access(), databases=databases, progress=lambda *told: counts.append(told[1])
+        )
+        return catalog, counts[-1]
+
+    catalog, rows = scanned(["AC*", "shapes"])
     assert catalog.databases["name"].to_pylist() == ["acid", "shapes"]
-    assert facts(catalog)["partitions"] == facts(dumped)["partitions"]
+    assert facts(catalog) == facts(read(server.dump(tmp_path / "dump.sql"), ["AC*", "shapes"]))
+    assert rows < scanned([])[1] / 2
 
 
 @pytest.mark.parametrize(
