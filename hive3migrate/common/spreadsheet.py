@@ -45,8 +45,10 @@ class Sheet:
     rows: Iterator[tuple[int, list[str]]]
     """Those that are not empty, numbered as a spreadsheet shows them, and at least as wide as the header."""
 
-    def position(self, column: str) -> int:
-        return _keys(self.header).index(column)
+    @property
+    def keys(self) -> list[str]:
+        """The headings in lower case."""
+        return _keys(self.header)
 
 
 def read_sheet(path: Path, columns: Sequence[str]) -> Sheet:

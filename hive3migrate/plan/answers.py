@@ -13,6 +13,8 @@ from hive3migrate.common.spreadsheet import cell_text, read_sheet
 from hive3migrate.plan.model import Decision, Team
 
 DECISION_COLUMNS = ("table", "decision", "reason", "approver")
+OUTCOME_COLUMNS = ("outcome", "outcome_as_written")
+"""The tables file has the outcome twice, so that an answer typed over the first is noticed."""
 _TEAM_COLUMNS = ("pattern", "team")
 _CHOICES = "crud, insert_only, external, external_purge, leave, vouch, or accept FINDING-ID"
 _FAULTS_SHOWN = 10
@@ -25,15 +27,23 @@ def read_decisions(paths: Sequence[Path]) -> tuple[Decision, ...]:
     decisions = []
     faults = []
     for path in paths:
-        for number, row in _rows(path, DECISION_COLUMNS):
+        for number, row in _rows(path, DECISION_COLUMNS, OUTCOME_COLUMNS):
+            outcome, written = (row.pop(column, "") for column in OUTCOME_COLUMNS)
+            origin = f"{path.name if names[path.name] == 1 else path} row {number}"
+            if typed_over(outcome, written) and not row["decision"]:
+                faults.append(f"{origin} ({row['table']}) has {outcome} typed over its outcome. Put it under decision.")
+                continue
             if not (row["decision"] or row["reason"] or row["approver"]):
                 continue
-            origin = f"{path.name if names[path.name] == 1 else path} row {number}"
             if fault := _missing(origin, row["table"], row):
                 faults.append(fault)
             decisions.append(Decision(**row | {"table": _unquoted(row["table"])}, origin=origin))
     _refuse(faults, f"Each answer needs a table, a decision, a reason and an approver. A decision is {_CHOICES}.")
     return tuple(decisions)
+
+
+def typed_over(outcome: str, written: str) -> bool:
+    return bool(outcome and written) and outcome.lower() != written.lower()
 
 
 def read_teams(path: Path) -> tuple[Team, ...]:
@@ -44,9 +54,9 @@ def read_teams(path: Path) -> tuple[Team, ...]:
     return tuple(Team(pattern=_unquoted(row["pattern"]), team=row["team"]) for _, row in rows)
 
 
-def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> Iterator[tuple[int, dict[str, str]]]:
     sheet = read_sheet(path, columns)
-    positions = {column: sheet.position(column) for column in columns}
+    positions = {column: sheet.keys.index(column) for column in (*columns, *optional) if column in sheet.keys}
     for number, cells in sheet.rows:
         row = {column: " ".join(cell_text(cells[position]).split()) for column, position in positions.items()}
         repeats_header = all(text.lower() == column for column, text in row.items())

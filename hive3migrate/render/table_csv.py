@@ -11,7 +11,7 @@ from typing import TextIO
 from hive3migrate.common.atomic import replacing
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.spreadsheet import Sheet, cell_text, protect, read_sheet
-from hive3migrate.plan.answers import DECISION_COLUMNS
+from hive3migrate.plan.answers import DECISION_COLUMNS, OUTCOME_COLUMNS, typed_over
 from hive3migrate.plan.model import Plan, TablePlan
 
 # The columns to fill in come early, so that they are on the owner's first screen.
@@ -20,6 +20,7 @@ _ANSWERS = DECISION_COLUMNS[1:]
 _AFTER = (
     *("one_way", "blockers", "findings", "decided", "forecast", "rule", "database", "team", "owner"),
     *("directory_owners", "format", "partitions", "files", "bytes", "location", "moves_to", "comment"),
+    OUTCOME_COLUMNS[1],
 )
 
 
@@ -46,13 +47,14 @@ def keep_typed(path: Path, *, applied: Sequence[Path] = ()) -> Typed:
         return NOTHING_TYPED
     try:
         sheet = read_sheet(path, DECISION_COLUMNS)
-        typed = _typed(sheet)
+        typed, misplaced = _typed(sheet)
     except UserError as error:
         copy = _copy_aside(path)
         return Typed(warnings=(f"The earlier {path.name} is kept as {copy}, since it could not be read: {error}",))
     warnings = []
-    if any(cell_text(cell) for row in sheet.title for cell in row):
-        warnings.append(f"The earlier {path.name} has text above its header, so it is kept as {_copy_aside(path)}.")
+    if misplaced or any(cell_text(cell) for row in sheet.title for cell in row):
+        where = "typed over an outcome" if misplaced else "above its header"
+        warnings.append(f"The earlier {path.name} has text {where}, so it is kept as {_copy_aside(path)}.")
     answers = sum(bool(cells[0]) for rows in typed.rows.values() for cells in rows)
     if answers and path.resolve() not in {other.resolve() for other in applied}:
         warnings.append(
@@ -62,22 +64,26 @@ def keep_typed(path: Path, *, applied: Sequence[Path] = ()) -> Typed:
     return replace(typed, warnings=tuple(warnings))
 
 
-def _typed(sheet: Sheet) -> Typed:
-    keys = [heading.lower() for heading in sheet.header]
+def _typed(sheet: Sheet) -> tuple[Typed, bool]:
+    """Also whether someone typed over an outcome, which cannot be carried over."""
+    keys = sheet.keys
     ours = {keys.index(column) for column in (*_BEFORE, *_ANSWERS, *_AFTER) if column in keys}
-    positions = [*map(sheet.position, _ANSWERS), *(n for n in range(len(keys)) if n not in ours)]
-    name_at = sheet.position("table")
+    positions = [*map(keys.index, _ANSWERS), *(n for n in range(len(keys)) if n not in ours)]
+    name_at = keys.index("table")
     today_at = keys.index("today") if "today" in keys else None
+    outcomes_at = [keys.index(column) for column in OUTCOME_COLUMNS] if set(OUTCOME_COLUMNS) <= set(keys) else None
+    misplaced = False
     rows: dict[str, list[Sequence[str]]] = {}
     width = len(positions)
     for _, cells in sheet.rows:
         added = [cell_text(cell) for cell in [cells[n] for n in positions] + cells[len(keys) :]]
+        misplaced |= outcomes_at is not None and typed_over(*[cell_text(cells[n]) for n in outcomes_at])
         written_by_us = today_at is not None and cells[today_at]
         if any(added) or not written_by_us:
             rows.setdefault(cell_text(cells[name_at]), []).append(added)
             width = max(width, len(added))
     headings = [sheet.header[n] for n in positions[len(_ANSWERS) :]] + [""] * (width - len(positions))
-    return Typed(columns=tuple(headings), rows=rows)
+    return Typed(columns=tuple(headings), rows=rows), misplaced
 
 
 def _copy_aside(path: Path) -> Path:
@@ -139,6 +145,7 @@ def _cells(plan: Plan, table: TablePlan) -> tuple[Sequence[object], Sequence[obj
         _text(table.location),
         _text(table.moves_to),
         _text(table.comment),
+        table.outcome,
     )
     return before, after
 

@@ -1,0 +1,43 @@
+"""The reference estate as it comes to a review: first no-go, and then go, with teams, jobs and decisions."""
+
+import pytest
+
+from hive3migrate import api
+from tests.support import ESTATE
+
+DECISIONS = """table,decision,reason,approver
+shapes.lost_serde,leave,Dead since 2019,Bo Ek
+shapes.lost_serde,Accept vendor-tool-converts,<b>Nobody</b> reads it,Ann Lee
+files.orc_spark_names,crud,Der Spark-Job läuft nicht mehr,Jörg Müller
+times.*,external_purge,=Spark가 직접 읽음,김민준
+*,accept readers-unknown,Every team was asked,Cy Fox
+"""
+TEAMS = "pattern,team\nmatrix.*,Finance\nfiles.*,R&D </script><i>\n"
+JOB = """TRUNCATE TABLE files.orc_copies;
+ALTER TABLE files.orc_subdirectories CONCATENATE;
+CREATE TABLE t (time INT) TBLPROPERTIES ('jdbc.password'='lab-secret-3');
+"""
+
+
+@pytest.fixture(scope="package")
+def inventory(tmp_path_factory):
+    path = tmp_path_factory.mktemp("scan") / "inventory.zip"
+    api.scan(str(ESTATE / "metastore.mysql.sql"), [str(ESTATE / "hdfs-ls.txt")], out=path)
+    return path
+
+
+@pytest.fixture(scope="package")
+def no_go(inventory, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("no-go")
+    api.plan(inventory, out=folder / "ddl.sql")
+    return folder
+
+
+@pytest.fixture(scope="package")
+def go(inventory, tmp_path_factory):
+    given, folder = tmp_path_factory.mktemp("given"), tmp_path_factory.mktemp("go")
+    decisions, teams, job = given / "answers.csv", given / "teams.csv", given / "load.hql"
+    for path, text in ((decisions, DECISIONS), (teams, TEAMS), (job, JOB)):
+        path.write_text(text, encoding="utf-8")
+    api.plan(inventory, out=folder / "ddl.sql", decisions=[decisions], teams=teams, scripts=[job])
+    return folder

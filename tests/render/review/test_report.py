@@ -1,0 +1,146 @@
+"""What the report says without JavaScript."""
+
+import html
+import io
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from hive3migrate import api
+from hive3migrate.plan.store import read_plan
+from hive3migrate.render import words
+from hive3migrate.render.outputs import Outputs
+from hive3migrate.render.prose import split_code
+from hive3migrate.render.report import write_report
+from hive3migrate.rules.catalogue import all_rules
+from hive3migrate.rules.targets import target_names
+from tests.support import run
+from tests.warehouses import Table, inventory_of, plan_of
+
+
+def page_of(plan):
+    file = io.StringIO()
+    write_report(plan, Outputs(Path("ddl.sql")), file)
+    return file.getvalue()
+
+
+def saved(folder):
+    return (folder / "ddl.report.html").read_text(encoding="utf-8")
+
+
+def text(page, section=None):
+    """What a reader sees of the page, or of one section. The first has no id."""
+    if section is not None:
+        page = re.search(rf"<section{f' id=.{section}.[^>]*' if section else ''}>(.*?)</section>", page, re.DOTALL)[1]
+    page = re.sub(r"<(script|style)\b.*?</\1>", "", page, flags=re.DOTALL)
+    page = re.sub(r"</?(a|b|code|span)\b[^>]*>", "", page)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
+def test_the_first_screen_of_a_no_go(no_go):
+    first = text(saved(no_go), "")
+    assert first.startswith("✕ No-go 2 problems stand in the way, in 1 table.")
+    for phrase in ("shapes.lost_serde", "69 of 80 tables change", "36 cannot be changed back", "For 28 more", "99%"):
+        assert phrase in first
+
+
+def test_the_matrix_has_this_clusters_counts(no_go):
+    changes = text(saved(no_go), "changes")
+    assert "directories of the Hive user Full ACID 30 16 ◆ 11 ◆ 3 " in changes
+    assert "All tables 80 21 19 21 13 4 1 1 " in changes
+
+
+def test_what_is_signed_for(no_go):
+    signing = text(saved(no_go), "signing")
+    counts = {title: int(n) for n, title in re.findall(r"(\d+) tables? (?:at least )?[\d.]+ \w+ ([^.]+)\.", signing)}
+    assert counts["Becomes full ACID"] + counts["Becomes insert-only ACID"] + counts["Index is dropped"] == 36
+    assert counts["DROP stops deleting the data"] == 5
+    assert counts["Timestamps in RCFile will read differently"] == 1
+    assert "Accepted risks: none" in signing
+
+
+def test_each_accepted_risk_names_who_took_it(go):
+    page = saved(go)
+    assert text(page, "").startswith("✓ Go Nothing stands in the way")
+    risks = text(page, "signing").partition("Accepted risks")[2].partition(" Decisions ")[0]
+    for title, approver in (("vendor's tool", "Ann Lee"), ("other than Hive", "Jörg Müller"), ("who reads", "Cy Fox")):
+        assert re.search(r"Accepted by ([^.]*)", risks.partition(title)[2])[1] == approver
+
+
+def test_findings_come_in_the_order_of_harm(no_go):
+    findings = text(saved(no_go), "findings")
+    ids = ["lost-serde", "mixed-bucket-hashes", "reserved-names", "uncompacted-deltas", "loses-truncate"]
+    assert sorted(ids, key=findings.index) == ids
+    assert set(words.WORST) <= set(all_rules())
+
+
+def test_jobs_show_by_rule_and_by_team(go):
+    page = saved(go)
+    assert "load.hql:1: TRUNCATE TABLE files.orc_copies" in text(page, "findings")
+    assert re.search(r"R&D </script><i> 10 10 [\d.]+ KiB 5 0 2 ", text(page, "affected"))
+
+
+def test_holes_in_the_audit_logs_show(no_go):
+    plan = read_plan(no_go / "ddl.plan.json")
+    days = ("2024-02-28", "2024-02-29", "2024-03-01", "2024-03-05")
+    basis = text(page_of(replace(plan, basis=replace(plan.basis, audit_days=days))), "basis")
+    assert "cover 4 days: 2024-02-28 to 2024-03-01, 2024-03-05." in basis
+    assert "the scan read no audit log" in text(saved(no_go), "basis")
+
+
+def test_a_cluster_with_nothing_to_do_is_told_so(no_go):
+    plan = plan_of(inventory_of([Table(type="external")]), target="hive4")
+    assert text(page_of(plan), "").startswith("✓ Go There is nothing to do.")
+    assert "There is nothing to do." in text(page_of(replace(plan, tables=())), "")
+    assert "There is nothing to do." not in text(saved(no_go))
+
+
+def test_files_that_were_not_seen_are_not_counted_as_empty():
+    first = text(page_of(plan_of(inventory_of([Table()], listed=False))), "")
+    assert "No-go" in first
+    assert " 0% of directories were checked" in first
+
+
+def test_a_rebucket_is_signed_for():
+    plan = plan_of(inventory_of([Table(name="a.b", buckets=1), Table(name="a.c", type="external")]), rebucket=True)
+    signing = text(page_of(plan), "signing")
+    for count, title in ((1, "Becomes full ACID"), (2, "Moves to the new bucket hash"), (1, "Rewritten into new")):
+        assert re.search(rf"{count} tables? [\d.]+ \w+ {title}", signing)
+
+
+@pytest.mark.parametrize("target", target_names())
+@pytest.mark.parametrize("policy", ["safe", "matrix", "external", "keep"])
+def test_every_link_stays_in_the_page_and_leads_somewhere(inventory, tmp_path, target, policy):
+    api.plan(inventory, out=tmp_path / "ddl.sql", target=target, policy=policy, databases=["[a-s]*"])
+    page = saved(tmp_path)
+    ids = re.findall(r' id="([^"]+)"', page)
+    links = {link.partition("?")[0] for link in re.findall(r' (?:href|src)="([^"]*)"', page)}
+    assert len(ids) == len(set(ids))
+    assert links <= {"data:,", *(f"#{name}" for name in ids)}
+    assert not re.search(r"url\(|@import", page)
+    assert ("this Hive ignores purge" in page) == (target == "apache3.1")
+
+
+def test_the_bytes_do_not_depend_on_the_order_of_sets(inventory, tmp_path):
+    for seed in "12":
+        run("plan", inventory, "--out", tmp_path / seed / "ddl.sql", env={"PYTHONHASHSEED": seed})
+    assert saved(tmp_path / "1") == saved(tmp_path / "2")
+
+
+def test_no_secret_is_in_any_output(go):
+    assert "lab-secret" not in "".join(path.read_text(encoding="utf-8") for path in go.iterdir())
+    assert "lab-secret" not in str(api.explain("quirks.has_secret", plan=go / "ddl.plan.json"))
+
+
+@pytest.mark.parametrize(
+    ("advice", "code"),
+    [
+        ("Say `vouch`, or: DROP TABLE `a`.`b`; and go on.", ["vouch", "DROP TABLE `a`.`b`;"]),
+        ("Read `a`.`b` first: hdfs dfs -ls '/a b'", ["`a`.`b`", "hdfs dfs -ls '/a b'"]),
+        ("Run `hdfs dfs -ls` again. DROP deletes it; so wait.", ["hdfs dfs -ls"]),
+    ],
+)
+def test_the_code_in_advice_is_found_whole(advice, code):
+    assert split_code(advice)[1::2] == code
