@@ -1,5 +1,6 @@
 """Who read or wrote each table's files, from NameNode and Ranger audit logs."""
 
+import io
 import json
 import re
 from collections import Counter, defaultdict
@@ -18,7 +19,7 @@ from hive3migrate.common.progress import Progress, silent
 from hive3migrate.inventory.model import USAGE, Inventory
 from hive3migrate.rules import data
 
-MAX_LINE_BYTES = 4_000_000
+MAX_LINE = 4_000_000
 _TIME = re.compile(r"(?<!\d)(\d{4}|\d\d)[-/](\d\d)[-/](\d\d)[ T](\d\d:\d\d:\d\d)")
 _BEFORE_FIELD = re.compile(r" (?=(?:ugi|ip|cmd|src|dst|perm|trackingId|proto|callerContext)=)")
 _RANGER_HDFS, _RANGER_ALLOWED = 1, 1
@@ -90,15 +91,14 @@ def _table_finder(inventory: Inventory) -> Callable[[str], Sequence[int]]:
 
 
 def _events(path: Path, progress: Progress) -> Iterator[_Event]:
-    with open_bytes(path) as content:
-        for number, raw in enumerate(iter(partial(content.readline, MAX_LINE_BYTES), b""), 1):
-            if len(raw) == MAX_LINE_BYTES:
+    with open_bytes(path) as content, io.TextIOWrapper(content, encoding="utf-8", errors="replace") as text:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
                 raise UserError(
-                    f"Line {number} of {path} is over {MAX_LINE_BYTES:,} bytes long. Give a log with one event a line."
+                    f"Line {number} of {path} is over {MAX_LINE:,} characters. Give a log with one event a line."
                 )
             if number % 50_000 == 0:
                 progress(f"Lines of {path.name}", number, None)
-            line = raw.decode(errors="replace")
             if event := _ranger_event(line) if '"reqUser"' in line else _namenode_event(line):
                 yield event
 

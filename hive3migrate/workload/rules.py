@@ -25,6 +25,7 @@ def job_rules() -> tuple[Rule, ...]:
             kind="job",
             title=row["title"],
             severity=row["severity"],
+            topic=row.get("topic"),
             consequence=row["consequence"],
             remedy=row["fix"].replace("{nearest}", ""),
             conditions=tuple(_in_words(clause) for clause in clauses(row["when"]) if clause),

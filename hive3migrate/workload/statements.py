@@ -148,7 +148,7 @@ def _columns(statement: Statement, cursor: Cursor) -> dict[str, str]:
             if cursor.at("("):
                 cursor.skip_brackets()
             else:
-                cursor.advance()
+                cursor.pass_over()
     return columns
 
 

@@ -177,10 +177,8 @@ def _follow(statement: Statement, name: str, place: Place, session: Session) -> 
         case "use":
             session.database = statement.database or "default"
         case "load" | "truncate":
-            for partition in statement.partitions or [{}]:
-                _note_write(
-                    name, partition, statement.kind == "truncate" or "OVERWRITE" in statement.options, warehouse
-                )
+            overwrites = statement.kind == "truncate" or "OVERWRITE" in statement.options
+            _note_write(name, next(iter(statement.partitions), {}), overwrites, warehouse)
         case "create table" if "AS" in statement.options:
             _note_write(name, {}, True, warehouse)
         case "repair":

@@ -180,18 +180,18 @@ class Cursor:
         self.expect("(")
         depth = 1
         while depth:
-            depth += {"(": 1, ")": -1}.get(self._pass_over().key, 0)
+            depth += {"(": 1, ")": -1}.get(self.pass_over().key, 0)
 
     def rest(self) -> None:
         """Pass over the rest of a statement whose grammar no rule needs, and note what can only be names."""
         while self.token.kind != "end":
-            token = self._pass_over()
+            token = self.pass_over()
             if token.kind == "string" and ";\n" in token.text:
                 raise NotUnderstoodError("a quote that may not be closed")
             if token.key == "TABLE" and self.token.kind in ("word", "quoted") and self.token.key != "EXTENDED":
                 self.table()
 
-    def _pass_over(self) -> Token:
+    def pass_over(self) -> Token:
         word, following = self.token.key, self.peek().key
         is_name = word in _SYNTAX_ONLY_BEFORE and following != _SYNTAX_ONLY_BEFORE[word]
         return self.name() if is_name else self.advance()

@@ -8,7 +8,7 @@ import pytest
 from hive3migrate.commands.scan import scan
 from hive3migrate.common.errors import UserError
 from hive3migrate.inventory.store import read_inventory
-from hive3migrate.workload.audit import MAX_LINE_BYTES, read_usage
+from hive3migrate.workload.audit import MAX_LINE, read_usage
 from tests.support import ESTATE
 
 ORC = "/apps/hive/warehouse/matrix.db/orc_hive"
@@ -70,6 +70,7 @@ def test_who_did_what(line, expected, inventory, tmp_path):
         str.encode,
         lambda text: gzip.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("\t", "    ").encode(),
     ],
 )
@@ -89,7 +90,7 @@ def test_events_are_counted_with_their_last_time_and_days(save, inventory, tmp_p
         (ranger(repoType=3), "no HDFS audit event"),
         ("ugi=etl\tip=192.0.2.7\tcmd=get_table : db=a tbl=b\t\n", "no HDFS audit event"),
         (gzip.compress(namenode().encode() * 100)[:-20], "cut-off"),
-        (b"x" * MAX_LINE_BYTES, "bytes long"),
+        (b"x" * MAX_LINE, "4,000,000 characters"),
     ],
     ids=range(4),
 )
