@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from hive3migrate.catalog.description import Column, Description, unescape
+from hive3migrate.catalog.description import Column, Description, release, unescape
 
 Cells = Sequence[str | None]
 
@@ -38,7 +38,7 @@ class _Page:
     view: dict[str, list[str]] = field(default_factory=dict)
 
 
-def read_table(name: str, rows: Iterable[Cells], *, whole: bool = True) -> Description | None:
+def read_table(name: str, rows: Iterable[Cells], *, version: str, whole: bool = True) -> Description | None:
     """None unless the rows describe a table as far as its storage. Without `whole`, their end may be missing."""
     page = _page(rows)
     about, storage = page.labels.get(_TABLE, {}), page.labels.get(_STORAGE, {})
@@ -49,8 +49,9 @@ def read_table(name: str, rows: Iterable[Cells], *, whole: bool = True) -> Descr
         return None
     keys = page.columns[_KEYS]
     properties = page.properties.get("Table Parameters:", {})
-    count = properties.get("numPartitions", "") if keys else "0"
-    if keys and count:
+    # What an older Hive prints as numPartitions was stored long ago, and is not kept up.
+    count = properties.get("numPartitions", "") if release(version) >= (2, 3) else ""
+    if keys and "numPartitions" in properties:
         properties = {key: value for key, value in properties.items() if key not in (*_SUMS, _SUMS_ARE_RIGHT)}
     stored = {} if about["Table Type:"] == "VIRTUAL_VIEW" else about | storage
     skew_seen = whole or "Storage Desc Params:" in page.properties
@@ -76,7 +77,7 @@ def read_table(name: str, rows: Iterable[Cells], *, whole: bool = True) -> Descr
         list_bucketed=storage.get("Stored As SubDirectories:") == "Yes" if skew_seen else None,
         view_text=_given(texts.get("original")),
         view_expanded_text=_given(texts.get("expanded")),
-        partitions_seen=count == "0",
+        partitions_seen=not keys or count == "0",
         partition_count=int(count) if re.fullmatch(r"[0-9]{1,12}", count) else None,
     )
 

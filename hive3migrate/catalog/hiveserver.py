@@ -17,10 +17,10 @@ from hive3migrate.catalog import hiveserver_objects as objects
 from hive3migrate.catalog import model
 from hive3migrate.catalog.checkpoint import Batch
 from hive3migrate.catalog.choice import chosen_databases
-from hive3migrate.catalog.description import Description, as_tables
+from hive3migrate.catalog.description import Description, as_tables, release
 from hive3migrate.catalog.hiveserver_indexes import index_tables, read_indexes
 from hive3migrate.catalog.hiveserver_partitions import Partition, read_partitions
-from hive3migrate.catalog.hiveserver_table import describe_table, reason, release, with_exact_view_text
+from hive3migrate.catalog.hiveserver_table import describe_table, reason, with_exact_view_text
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.common import hiveql
 from hive3migrate.common.access import Access
@@ -75,7 +75,7 @@ def read_hiveserver(
     source, notes = Source("metastore", "hiveserver2", parse_url(url).name), _Notes()
     with Reader(url, access, setup=_session_setup) as reader, _workers(reader, access.connections) as pool:
         ask = reader.rows
-        chosen = chosen_databases(sorted(row[0] for row in ask("SHOW DATABASES")), databases, source.name)
+        chosen = chosen_databases(_database_names(reader, source), databases, source.name)
         # First, since on Hive 4 each statement of the scan is a transaction itself.
         transactions = notes.rows_of("transactions", lambda: objects.read_transactions(ask))
         compactions = notes.rows_of("compactions", lambda: objects.parse_compactions(ask("SHOW COMPACTIONS")))
@@ -122,6 +122,15 @@ def _workers(reader: Reader, count: int) -> Iterator[Executor]:
     finally:
         reader.stop()
         pool.shutdown(cancel_futures=True)
+
+
+def _database_names(reader: Reader, source: Source) -> list[str]:
+    try:
+        return sorted(row[0] for row in reader.rows("SHOW DATABASES"))
+    except HiveError as error:
+        raise UserError(
+            f"{source.name} will not list its databases: {error.message}. Scan as a user who may read every table."
+        ) from None
 
 
 def _list_database(reader: Reader, name: str, notes: _Notes) -> tuple[objects.Database, list[str]]:
@@ -180,12 +189,14 @@ def _ask_about(reader: Reader, database: str, name: str) -> _Answer | None:
     if re.search(r"[\n\t]", f"{table.view_text}{table.view_expanded_text}"):
         exact = with_exact_view_text(reader.rows, table)
         table, gap = exact or table, None if exact else _CUT_VIEW
-    if table.partitions_seen or not table.partition_keys:
+    if not table.partition_keys:
         return _Answer(table, gap=gap)
     try:
         partitions, unseen = read_partitions(reader.rows, table)
     except (HiveError, TimedOut) as error:
-        return _Answer(table, gap=f"Its partitions could not be listed: {reason(error)}")
+        return _Answer(
+            replace(table, partitions_seen=False), gap=f"Its partitions could not be listed: {reason(error)}"
+        )
     return _Answer(replace(table, partitions_seen=True), partitions, unseen or gap)
 
 

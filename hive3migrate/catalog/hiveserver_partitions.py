@@ -41,7 +41,7 @@ def read_partitions(ask: Ask, table: Description) -> tuple[list[Partition], str 
     search = _Search(ask, table)
     if table.type == "VIRTUAL_VIEW":
         return [Partition(name) for name in search.names()], None
-    names = search.names() if table.partition_count is None else None
+    names = None if table.partition_count else search.names()
     count = table.partition_count or len(names or ())
     if 0 < count <= search.limit:
         search.explain()

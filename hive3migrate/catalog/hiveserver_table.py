@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from hive3migrate.catalog import describe_formatted, show_create
-from hive3migrate.catalog.description import Description, undescribed
+from hive3migrate.catalog.description import Description, release, undescribed
 from hive3migrate.common import hiveql
 from hive3migrate.remote.hiveserver import HiveError, Row, TimedOut
 
@@ -21,17 +21,12 @@ class Ask(Protocol):
     def __call__(self, sql: str, /, *, settings: Mapping[str, str] | None = None) -> list[Row]: ...
 
 
-def release(version: str) -> tuple[int, ...]:
-    """(1, 2) for 1.2.1000.2.6.5.0-292."""
-    return tuple(map(int, re.findall(r"[0-9]+", version)[:2]))
-
-
 def describe_table(ask: Ask, database: str, name: str, *, version: str = "") -> Description | None:
     """None if there is no such table, and one with its `error` if no statement describes it. Nothing is redacted."""
     table = hiveql.table_name(database, name)
     errors = []
     try:
-        if description := describe_formatted.read_table(name, ask(f"DESCRIBE FORMATTED {table}")):
+        if description := describe_formatted.read_table(name, ask(f"DESCRIBE FORMATTED {table}"), version=version):
             return description
         errors.append("Its description is not in a form that is known.")
     except (HiveError, TimedOut) as error:

@@ -45,7 +45,7 @@ def read_transcript(path: Path, *, databases: Sequence[str] = ()) -> Catalog:
     left_out: Counter[str] = Counter()
     cut = False
     for answer in conversation.answers(_lines(path)):
-        rank, table = _read(answer, left_out)
+        rank, table = _read(answer, conversation.version or "", left_out)
         cut = not answer.whole and not answer.error and (rank == _FAILED or answer.boxed)
         if table and rank is not None and rank >= best.get((table.database, table.name), (_FAILED,))[0]:
             best[table.database, table.name] = rank, table
@@ -86,7 +86,7 @@ def _lines(path: Path) -> Iterator[str]:
             yield line[prefix.end() :] if commented and (prefix := _BEHIND_COMMENT.match(line)) else line
 
 
-def _read(answer: Answer, left_out: Counter[str]) -> tuple[int | None, Description | None]:
+def _read(answer: Answer, version: str, left_out: Counter[str]) -> tuple[int | None, Description | None]:
     """How good an answer is, and its table. The first is None for an answer that is about no table."""
     question, lines = answer.question, answer.lines
     if lines and (start := show_create.START.match(unwrap(lines[0], lines[0]))):
@@ -105,7 +105,7 @@ def _read(answer: Answer, left_out: Counter[str]) -> tuple[int | None, Descripti
 
     descriptions = sum(line.lstrip("|'\" ").startswith(HEADING) for line in lines)
     if descriptions == 1 and question and question.describes:
-        table = describe_formatted.read_table(question.name, rows_of(lines), whole=answer.whole)
+        table = describe_formatted.read_table(question.name, rows_of(lines), version=version, whole=answer.whole)
         if table and question.database in (None, table.database):
             return _DESCRIBED, table
     elif descriptions:

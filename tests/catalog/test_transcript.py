@@ -232,6 +232,12 @@ def test_no_database_is_guessed_from_a_location(saved):
     assert list(tables_of(read(saved(f"use Stock;\n{statement}")))) == ["stock.t"]
 
 
+def test_an_old_hives_count_of_partitions_is_not_believed(saved, whole):
+    old = tables_of(read(saved(text_of(DESCRIBE).replace("2.3.9", "1.2.1000.2.6.5.0-292"))))
+    assert whole[DESCRIBE]["shapes.orc_no_partitions"]["partitions_seen"]
+    assert not old["shapes.orc_no_partitions"]["partitions_seen"]
+
+
 def test_patterns_choose_databases():
     assert set(read(DESCRIBE, databases=["t*"]).tables["database"].to_pylist()) == {"times"}
 
