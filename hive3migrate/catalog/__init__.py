@@ -11,13 +11,9 @@ from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.inputs import head, not_utf8
 from hive3migrate.common.progress import Progress, silent
+from hive3migrate.remote.urls import is_hiveserver, is_url, lacks_scheme
 
 __all__ = ["read_catalog"]
-
-_URL = re.compile(r"jdbc:|[a-z][\w+.-]*://", re.I)
-_HIVESERVER_URL = re.compile(r"jdbc:hive2?:|hive2?://", re.I)
-# It may hold a password, so it is not repeated in a message as a file's name would be.
-_URL_WITHOUT_SCHEME = re.compile(r":.*@|://|password=|^[\w.-]+:\d+(?:/|$)", re.I)
 
 _UNPACK = "Unpack it, and give the file or folder inside. Only gzip is read as it is."
 _FOR_FILES = "Give it to --files, and the metastore to --metastore."
@@ -52,11 +48,11 @@ def read_catalog(
     from hive3migrate.catalog.redact import redact
 
     url = source.strip()
-    if _HIVESERVER_URL.match(url):
+    if is_hiveserver(url):
         from hive3migrate.catalog.hiveserver import read_hiveserver
 
         catalog = read_hiveserver(url, access=access, databases=databases, progress=progress, checkpoint=checkpoint)
-    elif _URL.match(url):
+    elif is_url(url):
         from hive3migrate.catalog.database import read_database
 
         catalog = read_database(url, access=access, databases=databases, progress=progress)
@@ -69,7 +65,7 @@ def _read_path(source: str, databases: Sequence[str], progress: Progress) -> Cat
     from hive3migrate.catalog import dump
 
     path = Path(source)
-    if _URL_WITHOUT_SCHEME.search(source) and not os.path.exists(source):  # noqa: PTH110 (never raises)
+    if lacks_scheme(source):
         raise UserError(
             "The metastore is neither a file nor a URL. A URL starts with its kind, as in "
             "jdbc:hive2://HOST:10000 or mysql://USER@HOST/DATABASE."

@@ -86,21 +86,12 @@ def redact_properties(properties: Mapping[str, str]) -> dict[str, str]:
 
 
 def redact_text(text: str) -> str:
-    return _one(text, _IN_TEXT)
+    return str(_apply(pa.array([text.encode(errors="replace").decode()]), _IN_TEXT)[0].as_py())
 
 
 def redact_statements(texts: Sequence[str]) -> list[str]:
     """For showing: what comes back may no longer parse. Give many at once, since each call compiles the patterns."""
     return list(_apply(_apply(pa.array(texts, pa.string()), _IN_SQL), _IN_TEXT).to_pylist())
-
-
-def redact_location(location: str) -> str:
-    """Only a login is taken out: a directory called token=1 has to be found again."""
-    return _one(location, _IN_LOCATION)
-
-
-def _one(text: str, rules: _Rules) -> str:
-    return str(_apply(pa.array([text.encode(errors="replace").decode()]), rules)[0].as_py())
 
 
 def _apply(texts: pa.Array, rules: _Rules) -> pa.Array:
@@ -114,6 +105,7 @@ def _apply(texts: pa.Array, rules: _Rules) -> pa.Array:
 
 
 def _locations(locations: pa.Array) -> pa.Array:
+    """Only a login is taken out: a directory called token=1 has to be found again."""
     # There are millions, and a look for one byte rules out nearly all.
     return _apply(locations, _IN_LOCATION) if b"@" in bytes(locations.buffers()[2] or b"") else locations
 

@@ -102,7 +102,7 @@ def test_no_secret_reaches_a_file_or_the_terminal(tmp_path):
     ],
 )
 def test_a_directory_keeps_its_name(location):
-    assert redact.redact_location(location) == location
+    assert redact.redact_table(pa.table({"location": [location]}))["location"].to_pylist() == [location]
 
 
 def test_what_is_no_secret_stays():
