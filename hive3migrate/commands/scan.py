@@ -23,8 +23,9 @@ from hive3migrate.inventory.locations import locate
 from hive3migrate.inventory.store import write_inventory
 from hive3migrate.inventory.summary import ScanSummary, summarise
 from hive3migrate.remote.site import Site, nameservices, read_site
+from hive3migrate.remote.urls import is_hiveserver, is_url
 from hive3migrate.storage.filesystems import checked_alias
-from hive3migrate.storage.sources import Sources, is_hiveserver, is_url
+from hive3migrate.storage.sources import Sources
 
 
 def scan(
@@ -53,10 +54,10 @@ def scan(
     notes: list[str] = []
     site = _site(required=given is None, notes=notes)
     candidates = defaults.metastores(site, access) if given is None else [(given, access)]
-    request = [VERSION, access.user, access.hdfs_user, list(databases), aliases]
-    request += [redact_text(source) for source in (*(url for url, _ in candidates), *named)]
+    whose = [VERSION, access.user, list(databases), [redact_text(url) for url, _ in candidates if is_url(url)]]
+    where = [access.hdfs_user, aliases, [redact_text(url) for url in named if is_url(url)]]
 
-    with ExitStack() as connections, checkpoint(out, request) as saved:
+    with ExitStack() as connections, checkpoint(out, {"metastore": whose, "files": [whose, where]}) as saved:
         sources = Sources(access, progress, connections)
         for source in named or ([given] if given and is_hiveserver(given) else []):
             sources.add(source)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,15 +24,16 @@ class Checkpoint:
 
 
 @contextmanager
-def checkpoint(out: Path, request: object) -> Iterator[Checkpoint]:
-    """Work is taken up again only for the same `request`, which holds no secret, and only within a day."""
+def checkpoint(out: Path, requests: Mapping[str, object]) -> Iterator[Checkpoint]:
+    """Each request names a subfolder, and holds no secret. Work is taken up only for the same one, within a day."""
     folder = out.with_name(f"{out.name}.resume")
-    key = hashlib.sha256(json.dumps(request).encode()).hexdigest()
-    started = _earlier_start(folder, key)
-    if started is None:
-        _begin(folder, key)
+    keys = {name: hashlib.sha256(json.dumps(request).encode()).hexdigest() for name, request in requests.items()}
     try:
-        yield Checkpoint(folder, started or time.time(), resumed=started is not None)
+        saved = _opened(folder, keys)
+    except OSError as error:
+        raise UserError(f"Cannot write in {folder.parent}: {error.strerror or error}. Choose another --out.") from error
+    try:
+        yield saved
     except BaseException:
         if not _holds_work(folder):
             shutil.rmtree(folder, ignore_errors=True)
@@ -40,24 +41,23 @@ def checkpoint(out: Path, request: object) -> Iterator[Checkpoint]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _earlier_start(folder: Path, key: str) -> float | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        stamp = json.loads((folder / _STAMP).read_text())
-        if stamp["key"] == key and 0 <= time.time() - stamp["started"] < _OLDEST_SECONDS and _holds_work(folder):
-            return float(stamp["started"])
-    return None
-
-
-def _begin(folder: Path, key: str) -> None:
-    try:
-        if (folder / _STAMP).is_file():
-            shutil.rmtree(folder)
-        elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise UserError(f"{folder} is in the way of the scan's own folder. Move it, or choose another --out.")
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / _STAMP).write_text(json.dumps({"key": key, "started": time.time()}))
-    except OSError as error:
-        raise UserError(f"Cannot write in {folder.parent}: {error.strerror or error}. Choose another --out.") from error
+def _opened(folder: Path, keys: Mapping[str, str]) -> Checkpoint:
+    stamp, now = folder / _STAMP, time.time()
+    if folder.exists() and not stamp.is_file() and (folder.is_file() or any(folder.iterdir())):
+        raise UserError(f"{folder} is in the way of the scan's own folder. Move it, or choose another --out.")
+    started, still_good = now, []
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        earlier = json.loads(stamp.read_text())
+        if 0 <= now - earlier["started"] < _OLDEST_SECONDS:
+            started, still_good = earlier["started"], [name for name in keys if earlier["keys"][name] == keys[name]]
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for part in (folder / name for name in keys if name not in still_good):
+        if part.exists():
+            shutil.rmtree(part)
+    resumed = _holds_work(folder)
+    saved = Checkpoint(folder, started if resumed else now, resumed)
+    stamp.write_text(json.dumps({"keys": keys, "started": saved.started}))
+    return saved
 
 
 def _holds_work(folder: Path) -> bool:

@@ -1,6 +1,5 @@
 """Telling what each --files is, and opening it."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -8,21 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
 from hive3migrate.common.progress import Progress
+from hive3migrate.remote.urls import is_hiveserver, is_url, lacks_scheme
 from hive3migrate.storage.filesystems import Filesystems
 from hive3migrate.storage.model import FileSource, Wanted
 from hive3migrate.storage.saved import layout, open_saved
-
-_URL = re.compile(r"\s*(jdbc:|[a-zA-Z]\w+://)")
-_HIVESERVER_URL = re.compile(r"\s*(jdbc:)?hive2:", re.IGNORECASE)
-
-
-def is_url(source: str) -> bool:
-    return bool(_URL.match(source))
-
-
-def is_hiveserver(source: str) -> bool:
-    return bool(_HIVESERVER_URL.match(source))
 
 
 @dataclass(frozen=True)
@@ -42,6 +32,10 @@ class Sources:
             self._add_hiveserver(source.strip())
         elif is_url(source):
             self._add_webhdfs(source)
+        elif lacks_scheme(source):
+            raise UserError(
+                "--files is neither a file nor a URL. A URL starts with its kind, as in webhdfs://HOST:50070."
+            )
         else:
             layout(Path(source))
             self._paths.append(Path(source))
