@@ -75,7 +75,8 @@ def _to_external(case: Case, context: Context) -> list[Step]:
     if context.tool_may_run and not facts["storage_handler"]:  # Hive 2 refuses any ALTER of a storage handler
         early = _reversible(case, "before-upgrade", values)
         return [early, replace(early, phase="after-upgrade", repeats=True, undo=(), undo_on=None)]
-    if context.target.has("strict_managed") and facts["kind"] == "managed":
+    # Hive 3 takes EXTERNAL=true for external, so there the old value does not bring the old type back.
+    if facts["kind"] == "managed" and (context.target.has("strict_managed") or facts["lower_case_external"]):
         return [_convert(case, "after-upgrade", values)]
     return [_reversible(case, "after-upgrade", values)]
 
