@@ -9,7 +9,8 @@ const $ = (id) => document.getElementById(id);
 async function unpack(packed) {
   if (typeof packed !== "string") return packed;
   const text = atob(packed);
-  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at += 1) bytes[at] = text.charCodeAt(at);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
@@ -17,8 +18,8 @@ const data = await unpack(JSON.parse($("data").textContent));
 const everyTable = data.name.map((_, table) => table);
 const cohorts = data.cohorts.map((positions) => describeCohort(new Set(positions.map((at) => data.tags[at]))));
 const shareOf = {
-  team: (table) => data.people[data.team[table]] ?? "",
-  owner: (table) => data.people[data.owner[table]] ?? "",
+  team: (table) => data.texts[data.team[table]] ?? "",
+  owner: (table) => data.texts[data.owner[table]] ?? "",
   database: (table) => data.name[table].split(".", 1)[0],
 };
 const searchable = everyTable.map((table) =>
@@ -65,13 +66,15 @@ function story(table) {
   const name = data.name[table];
   const database = shareOf.database(table);
   const own = name.slice(database.length + 1);
-  const slots = [name, `\`${database}\`.\`${own}\``, `${database}.db/${own}`,
-    size(data.bytes[table]), number(data.files[table]), number(data.partitions[table])];
+  const path = `${database}.db/${own}`;
+  const slots = [name, `\`${database}\`.\`${own}\``, path, data.texts[data.location[table]].split("\ufdd2").join(path),
+    size(data.bytes[table]), number(data.files[table]), number(data.partitions[table]),
+    shareOf.owner(table), shareOf.team(table), data.comment[table]];
   const cell = make("td", { colSpan: 6 });
   const parts = [...data.outlines[data.opening[table]], ...data.outlines[data.sequel[table]]];
   for (const line of parts.flatMap((part) => data.parts[part])) {
     const [kind, masked, label] = data.lines[line];
-    const text = masked.replace(/[\ufdd0-\ufdd5]/g, (slot) => slots[slot.charCodeAt(0) - 0xfdd0]);
+    const text = masked.replace(/[\ufdd0-\ufdd9]/g, (slot) => slots[slot.charCodeAt(0) - 0xfdd0]);
     if (kind === "section") {
       cell.append(make("h4", {}, text));
     } else if (kind === "item") {

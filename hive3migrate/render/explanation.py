@@ -50,10 +50,16 @@ class Line(NamedTuple):
     label: str = ""
 
 
-class Amounts(NamedTuple):
+class Particulars(NamedTuple):
+    """What differs from table to table, in words."""
+
     size: str
     files: str
     partitions: str
+    location: str | None
+    owner: str | None
+    team: str | None
+    comment: str | None
 
 
 class Heading(NamedTuple):
@@ -85,27 +91,24 @@ class Change(NamedTuple):
 
 class Storage(NamedTuple):
     format: str | None
-    location: str | None
-    amounts: Amounts
+    own: Particulars
     partition_keys: tuple[str, ...]
     buckets: int | None
-    owner: str | None
     directory_owners: tuple[str, ...]
-    team: str | None
-    comment: str | None
 
     def lines(self, plan: Plan) -> Iterator[Line]:
+        own = self.own
         fields = {
             "Format": self.format,
-            "Location": self.location,
-            "Size": self.location and self.amounts.size,
-            "Files": self.location and self.amounts.files,
-            "Partitions": self.partition_keys and f"{self.amounts.partitions}, by {', '.join(self.partition_keys)}",
+            "Location": own.location,
+            "Size": own.location and own.size,
+            "Files": own.location and own.files,
+            "Partitions": self.partition_keys and f"{own.partitions}, by {', '.join(self.partition_keys)}",
             "Buckets": self.buckets,
-            "Owner in Hive": self.owner,
+            "Owner in Hive": own.owner,
             "Owner in HDFS": ", ".join(self.directory_owners),
-            "Team": self.team,
-            "Comment": self.comment,
+            "Team": own.team,
+            "Comment": own.comment,
         }
         return (Line("text", str(value), label) for label, value in fields.items() if value)
 
@@ -224,22 +227,12 @@ def mentions(plan: Plan) -> Mentions:
     return Mentions(jobs, patches)
 
 
-def opening(table: TablePlan, amounts: Amounts, mask: Callable[[str], str]) -> list[Part]:
+def opening(table: TablePlan, own: Particulars, mask: Callable[[str], str]) -> list[Part]:
     """What the table is and will be, and why. `mask` is applied to each text that may hold the table's name."""
     return [
         Change(table.today, table.outcome, any(step.one_way for step in table.steps)),
         _FACTS,
-        Storage(
-            table.format,
-            table.location and mask(table.location),
-            amounts,
-            table.partition_keys,
-            table.buckets,
-            table.owner,
-            table.directory_owners,
-            table.team,
-            table.comment,
-        ),
+        Storage(table.format, own, table.partition_keys, table.buckets, table.directory_owners),
         Facts(tuple(table.properties.items()), tuple(table.facts.items())),
         _WHY,
         Reasons(
@@ -322,12 +315,13 @@ def _action(step: Step, mask: Callable[[str], str]) -> Action:
 
 
 def explain_table(plan: Plan, table: TablePlan) -> list[Line]:
-    amounts = Amounts(
+    own = Particulars(
         NOT_SEEN if table.bytes is None else size(table.bytes),
         NOT_SEEN if table.files is None else number(table.files),
         NOT_SEEN if table.partitions is None else number(table.partitions),
+        *(table.location, table.owner, table.team, table.comment),
     )
-    parts = [*opening(table, amounts, mask=str), *sequel(table, mentions(plan), mask=str)]
+    parts = [*opening(table, own, mask=str), *sequel(table, mentions(plan), mask=str)]
     return [Line("title", table.name), *(line for part in parts for line in part.lines(plan))]
 
 

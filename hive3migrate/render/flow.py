@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hive3migrate.render.cohorts import Cohorts, Selection
 from hive3migrate.render.words import CLASS_NAMES
 
-_LEFT, _RIGHT = 170, 350
+_LEFT, _RIGHT = 190, 350
 _SHARED_HEIGHT = 210
 _THINNEST = 2.0
 _LABEL_HEIGHT = 20

@@ -1,7 +1,7 @@
 """Every table and its explanation, packed for reports/report.js.
 
-Each distinct line, part and run of parts is stored once. Slots stand in for a table's name and amounts, and the browser
-fills them in when a row is opened.
+Each distinct line, part and run of parts is stored once. Slots stand in for a table's name and particulars, and the
+browser fills them in when a row is opened.
 """
 
 import base64
@@ -12,13 +12,12 @@ from typing import Generic, TypeVar
 
 from markupsafe import Markup
 
-from hive3migrate.plan.model import Plan
+from hive3migrate.plan.model import Plan, TablePlan
 from hive3migrate.render.cohorts import Cohorts
-from hive3migrate.render.explanation import Amounts, Line, Part, mentions, opening, sequel, sequel_texts
+from hive3migrate.render.explanation import Line, Part, Particulars, mentions, opening, sequel, sequel_texts
 
 # Unicode sets these aside for a program's own use, so no text from a cluster has them.
-_NAME, _QUOTED, _PATH, _SIZE, _FILES, _PARTITIONS = map(chr, range(0xFDD0, 0xFDD6))
-_AMOUNTS = Amounts(_SIZE, _FILES, _PARTITIONS)
+_NAME, _QUOTED, _PATH, _LOCATION, _SIZE, _FILES, _PARTITIONS, _OWNER, _TEAM, _COMMENT = map(chr, range(0xFDD0, 0xFDDA))
 _MOST_PLAIN = 6_000_000
 """Longer data is gzipped, which browsers can read since 2023. Shorter data stays searchable as text."""
 
@@ -39,14 +38,15 @@ def pack_tables(plan: Plan, cohorts: Cohorts, extra: Mapping[str, object]) -> Ma
     parts: _Pool[Part] = _Pool()
     outlines: _Pool[tuple[int, ...]] = _Pool()
     lines: _Pool[Line] = _Pool()
-    people: _Pool[str | None] = _Pool()
+    texts: _Pool[str | None] = _Pool()
     tags: _Pool[str] = _Pool()
     tables = plan.tables
-    openings, sequels = [], []
+    locations, openings, sequels = [], [], []
     known: dict[object, int] = {}
     for table, cohort in zip(tables, cohorts.positions, strict=True):
-        mask = _masking(table.name)
-        openings.append(outlines[tuple([parts[part] for part in opening(table, _AMOUNTS, mask)])])
+        location, mask = _masking(table)
+        locations.append(texts[location])
+        openings.append(outlines[tuple([parts[part] for part in opening(table, _slots(table), mask)])])
         likeness = table.name if table.name in elsewhere.jobs else (cohort, mask(sequel_texts(table)))
         if likeness not in known:
             known[likeness] = outlines[tuple([parts[part] for part in sequel(table, elsewhere, mask)])]
@@ -56,22 +56,42 @@ def pack_tables(plan: Plan, cohorts: Cohorts, extra: Mapping[str, object]) -> Ma
         "cohort": cohorts.positions,
         "opening": openings,
         "sequel": sequels,
-        "owner": [people[table.owner] for table in tables],
-        "team": [people[table.team] for table in tables],
+        "owner": [texts[table.owner] for table in tables],
+        "team": [texts[table.team] for table in tables],
+        "comment": [table.comment or "" for table in tables],
+        "location": locations,
         "bytes": [table.bytes for table in tables],
         "files": [table.files for table in tables],
         "partitions": [table.partitions for table in tables],
         "cohorts": [[tags["=".join(tag)] for tag in sorted(cohort.tags)] for cohort in cohorts.all],
         "parts": [[lines[line] for line in part.lines(plan)] for part in parts],
     }
-    pools = {"outlines": list(outlines), "lines": list(lines), "people": list(people), "tags": list(tags)}
+    pools = {"outlines": list(outlines), "lines": list(lines), "texts": list(texts), "tags": list(tags)}
     text = json.dumps({**packed, **pools, **extra}, ensure_ascii=False, separators=(",", ":"))
     if len(content := text.encode()) > _MOST_PLAIN:
         return Markup(json.dumps(base64.b64encode(gzip.compress(content, compresslevel=3, mtime=0)).decode()))
     return Markup(text.replace("<", "\\u003c"))
 
 
-def _masking(name: str) -> Callable[[str], str]:
-    database, _, table = name.partition(".")
-    quoted, path = f"`{database}`.`{table}`", f"{database}.db/{table}"
-    return lambda text: text.replace(quoted, _QUOTED).replace(path, _PATH).replace(name, _NAME)
+def _slots(table: TablePlan) -> Particulars:
+    return Particulars(
+        _SIZE,
+        _FILES,
+        _PARTITIONS,
+        table.location and _LOCATION,
+        table.owner and _OWNER,
+        table.team and _TEAM,
+        table.comment and _COMMENT,
+    )
+
+
+def _masking(table: TablePlan) -> tuple[str, Callable[[str], str]]:
+    """The table's location with a slot for its name, and a function that puts slots into any other text."""
+    name, location = table.name, table.location or _LOCATION
+    database, _, own = name.partition(".")
+    quoted, path = f"`{database}`.`{own}`", f"{database}.db/{own}"
+
+    def mask(text: str) -> str:
+        return text.replace(location, _LOCATION).replace(quoted, _QUOTED).replace(path, _PATH).replace(name, _NAME)
+
+    return location.replace(path, _PATH), mask

@@ -103,6 +103,11 @@ def test_files_that_were_not_seen_are_not_counted_as_empty():
     assert " 0% of directories were checked" in first
 
 
+def test_a_long_list_is_folded_away():
+    page = page_of(plan_of(inventory_of([Table(name=f"db{n}.t") for n in range(12)])))
+    assert "And 2 more databases, in ddl.tables.csv. 2 more databases Database" in text(page, "affected")
+
+
 def test_a_rebucket_is_signed_for():
     plan = plan_of(inventory_of([Table(name="a.b", buckets=1), Table(name="a.c", type="external")]), rebucket=True)
     signing = text(page_of(plan), "signing")
