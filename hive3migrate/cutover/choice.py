@@ -1,11 +1,10 @@
 """Narrowing a command to some of a plan's tables."""
 
-import re
 from collections.abc import Sequence
-from fnmatch import translate
 
 from hive3migrate.common.errors import UserError
 from hive3migrate.plan.model import TablePlan
+from hive3migrate.plan.patterns import TableNames
 
 
 def chosen(tables: Sequence[TablePlan], only: Sequence[str], skip: Sequence[str] = ()) -> list[TablePlan]:
@@ -15,11 +14,10 @@ def chosen(tables: Sequence[TablePlan], only: Sequence[str], skip: Sequence[str]
 
 
 def _matching(tables: Sequence[TablePlan], patterns: Sequence[str], flag: str) -> set[str]:
-    known = {table.name for table in tables}
+    known = TableNames(table.name for table in tables if patterns)
     names: set[str] = set()
-    for pattern in (part.strip().replace("`", "").lower() for each in patterns for part in each.split(",")):
-        matches = re.compile(translate(pattern if "." in pattern else f"{pattern}.*"), re.IGNORECASE).match
-        found = [pattern] if pattern in known else list(filter(matches, known))
+    for pattern in (part.strip().replace("`", "") for each in patterns for part in each.split(",")):
+        found = known.matching(pattern if "." in pattern else f"{pattern}.*")
         if not found:
             raise UserError(f"{flag} {pattern!r} matches no table of the plan. Write it as db.table, or as 'db.*'.")
         names.update(found)

@@ -8,7 +8,6 @@ from hive3migrate.rules.subject import class_of
 Pairs = list[tuple[TablePlan, TablePlan]]
 """Tables as they were planned, and as a later scan found them."""
 
-ACID = ("crud", "insert_only")
 DROP_PROPERTIES = ("EXTERNAL", "external.table.purge")
 """Those that say whether DROP deletes the data."""
 

@@ -7,6 +7,7 @@ from hive3migrate.cutover.checklist import Check, Item, check
 from hive3migrate.cutover.course import Pairs
 from hive3migrate.plan.model import Plan, TablePlan
 from hive3migrate.plan.rebucket import MARK
+from hive3migrate.rules.classify import ACID
 
 _APPLY = "Run the after-upgrade phase again."
 _RESCAN = "Scan again, with --files, as a user who may read it."
@@ -62,7 +63,7 @@ def _classes(plan: Plan, pairs: Pairs) -> Iterator[Item]:
             yield Item(table.name, f"It is still {found.today}, and should be {last}.", _APPLY)
         else:
             remedy = "Convert it with ALTER TABLE ... SET TBLPROPERTIES."
-            if found.today in course.ACID:
+            if found.today in ACID:
                 remedy = "A transactional table cannot go back. Copy its rows into a table of the planned class."
             yield Item(table.name, f"It is {found.today}, and should be {last}.", remedy)
 
@@ -72,7 +73,7 @@ def _properties(pairs: Pairs) -> Iterator[Item]:
         unset = {"bucketing_version": "1"}
         planned = unset | course.properties_after(table, len(table.steps))
         keys = (*unset, *(course.DROP_PROPERTIES if found.today == course.classes(table)[-1] else ()))
-        if found.today in course.ACID:  # the vendor's tool leaves out what means nothing on such a table
+        if found.today in ACID:  # the vendor's tool leaves out what means nothing on such a table
             keys = (*unset,)
         if MARK in found.properties:
             yield Item(table.name, "Its rewrite for the new bucket hash is not finished.", _APPLY)

@@ -12,6 +12,7 @@ from hive3migrate.cutover.results import TableResult
 from hive3migrate.plan.model import Plan, Step, TablePlan
 from hive3migrate.remote.hiveserver import HiveError, Session
 from hive3migrate.remote.webhdfs import HdfsError, WebHdfs
+from hive3migrate.rules.classify import ACID
 
 PLAN_AGAIN = "Put it back as it was and run again, or plan it anew under another --out."
 
@@ -112,7 +113,7 @@ def _moves_files(plan: Plan, table: TablePlan, at: int) -> bool:
 
 def _obstacle(run: Run, table: TablePlan, at: int) -> tuple[str, str] | None:
     """Why a table must not go to ACID yet, and what to do. Hive accepts some such tables, and then cannot read them."""
-    if table.steps[at].kind != "convert" or course.class_after(table, at) not in course.ACID:
+    if table.steps[at].kind != "convert" or course.class_after(table, at) not in ACID:
         return None
     if run.hdfs and (change := live.changed_owner(run.plan, table, run.hdfs)):
         return change, PLAN_AGAIN

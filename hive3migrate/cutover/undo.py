@@ -11,6 +11,7 @@ from hive3migrate.cutover.runner import Run
 from hive3migrate.plan.model import TablePlan
 from hive3migrate.remote.hiveserver import HiveError, Session
 from hive3migrate.remote.webhdfs import HdfsError
+from hive3migrate.rules.classify import ACID
 
 # Steps with no inverse that a later `apply` should run again.
 _KEPT = {
@@ -55,13 +56,15 @@ def undo_table(run: Run, table: TablePlan, positions: list[int], session: Sessio
             if run.stop.is_set():
                 raise Stopped
             step, event = table.steps[at], run.journal.event(table, at)
-            if step.kind in _KEPT and event != "found":
+            if step.kind in _KEPT and event in ("found", "failed"):
+                run.journal.record(table, at, "reset")
+            elif step.kind in _KEPT:
                 staying.append(_KEPT[step.kind])
                 if event != "kept":
                     run.journal.record(table, at, "kept")
             elif step.rule == "rebucket":
                 staying.append(_REBUCKETED)
-            elif now in course.ACID:
+            elif now in ACID:
                 staying.append(f"It is {now} for good. To get a plain table back, copy its rows into a new one.")
                 break
             elif event == "found" or not _in_effect(run, table, at, now):

@@ -74,8 +74,9 @@ def _before_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
             id="freeze",
             title="Freeze and back up",
             text="Stop every job that writes to Hive or to its directories, streaming ingest included, and keep them "
-            "stopped until the last check. Leave Hive and its compactor running. Dump the metastore's database, and "
-            "take an HDFS snapshot of the warehouse and of every other directory that holds a table.",
+            "stopped until the last check. Leave Hive and its compactor running. Dump the metastore's database "
+            "(`mysqldump --single-transaction`, `pg_dump`). Take a snapshot of the warehouse and of every other "
+            "directory that holds a table: `hdfs dfsadmin -allowSnapshot DIR`, then `hdfs dfs -createSnapshot DIR`.",
             way_back="Start the jobs again.",
         ),
         Stage(
@@ -91,7 +92,7 @@ def _before_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
             id="checksums",
             title="Take row checksums (optional)",
             text="Hive reads every row, with at least one job for each table. If the window is too short for that, "
-            "add --table with the tables that matter most, here and in the last check.",
+            "add `--table` with the tables that matter most, here and in the last check.",
             work=_reading(plan),
             commands=(f'hive3migrate verify {saved} freeze.zip --rows-only --metastore "$HIVE"',),
             way_back="It only reads.",
@@ -154,6 +155,8 @@ def _after_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
     steps = [step for _, step in plan.steps("after-upgrade")]
     reversible = sum(bool(step.undo) and step.undo_on == "new" for step in steps)
     one_way = sum(any(s.one_way and s.phase == "after-upgrade" for s in table.steps) for table in plan.tables)
+    way_back = [f"The undo reverses {count(reversible, 'conversion')} on the new Hive."] if reversible else []
+    way_back += [f"This stage changes {count(one_way, 'table')} for good."] if one_way else []
     return [
         Stage(
             id="after-upgrade",
@@ -162,14 +165,13 @@ def _after_upgrade(plan: Plan, outputs: Outputs) -> list[Stage]:
             work=_work(plan, "after-upgrade"),
             commands=(_apply(plan, outputs, "after-upgrade"),),
             by_hand=(f'beeline -u "$HIVE" -f {_word(outputs.after_upgrade)}',),
-            way_back=f"The undo reverses {count(reversible, 'conversion')} on the new Hive. "
-            f"This stage changes {count(one_way, 'table')} for good.",
+            way_back=" ".join(way_back) or "The new Hive lets no statement be taken back.",
         ),
         Stage(
             id="verify",
             title="Verify, and lift the freeze",
             text=f"When it exits 0, attach {outputs.beside('verify.html').name} to the ticket and start the jobs. "
-            "Leave out --rows and --metastore if no checksums were taken.",
+            "Leave out `--rows` and `--metastore` if no checksums were taken.",
             work=_reading(plan),
             commands=(
                 _scan(plan, "after.zip"),

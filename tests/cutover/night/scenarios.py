@@ -85,8 +85,8 @@ def the_whole_night_as_the_runbook_tells_it(new_stage):
 def _runbook(report):
     """The report's commands, before its point of no return and after it."""
     stages = report[report.index('<ol class="stages">') :].partition("</ol>")[0]
-    halves = stages.split("Point of no return")
-    return [html.unescape("\n".join(re.findall(r"<pre>(.*?)</pre>", half, re.S))).splitlines() for half in halves]
+    halves = ("\n".join(re.findall(r"<pre>(.*?)</pre>", half, re.S)) for half in stages.split("Point of no return"))
+    return [html.unescape(re.sub(r"<[^>]*>", "", half)).splitlines() for half in halves]
 
 
 def _typed(stage, line):
@@ -204,10 +204,11 @@ def undo_gives_back_what_was_there_and_apply_works_again(new_stage):
     late.apply("after-upgrade")
     converted, files = late.descriptions(), late.files()
     assert late.lab.kinds()["late.of_etl"] == "external_purge"
-    assert "late.spark: It is crud for good" in late.apply("undo")
-    assert late.descriptions() == described | {"spark": converted["spark"]}
+    printed = late.apply("undo")
+    assert "late.spark: It is crud for good" in printed and "late.lower_case: It stays external" in printed
+    assert late.descriptions() == converted | {"of_etl": described["of_etl"]}
     assert late.files() == files
-    assert "Ran 2 steps." in late.apply("after-upgrade")
+    assert "Ran 1 step." in late.apply("after-upgrade")
     assert late.descriptions() == converted
 
 

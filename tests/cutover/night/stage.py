@@ -104,7 +104,10 @@ class Stage:
         with self.lab.session() as ask:
             tables = [name for (name,) in ask(f"SHOW TABLES IN {self.database}")]
             pages = {name: ask(f"DESCRIBE FORMATTED {self.database}.{name}") for name in tables}
-        return {name: [row for row in rows if not (row[1] or "").startswith(volatile)] for name, rows in pages.items()}
+        lasting = {
+            name: [row for row in rows if not (row[1] or "").startswith(volatile)] for name, rows in pages.items()
+        }
+        return {name: " ".join(str(rows).split()) for name, rows in lasting.items()}
 
     def files(self):
         """Each file's path, with its owner and size."""
