@@ -1,5 +1,6 @@
 """Flags in, tables and progress out. Each command imports its work only when it runs, so that --help is quick."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -39,6 +40,7 @@ def _root(
 
 
 def main() -> None:
+    gc.set_threshold(500_000, 50, 50)  # a plan is millions of small objects with no cycles among them
     try:
         app(prog_name="hive3migrate")
     except UserError as error:

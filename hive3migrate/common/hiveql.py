@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import unquote
 
 # Beeline cuts at semicolons and line ends, and Hive fills in ${...}, even between quotes. Octal escapes pass both.
@@ -23,6 +24,7 @@ def table_name(database: str, table: str) -> str:
     return f"{identifier(database)}.{identifier(table)}"
 
 
+@lru_cache(maxsize=256)
 def string(value: str) -> str:
     escaped = value.replace("\\", "\\\\").replace("'", "\\'")
     return "'" + _UNSAFE_IN_STRING.sub(lambda found: f"\\{ord(found[0]):03o}", escaped) + "'"

@@ -5,6 +5,7 @@ Most tables have the same facts as many others, so whatever follows from the fac
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from hive3migrate.plan.context import Context
@@ -36,11 +37,11 @@ class Ruling:
     exact: bool = False
     """A decision names the table itself."""
 
-    @property
+    @cached_property
     def converts(self) -> bool:
         return self.outcome in OUTCOMES and self.outcome != self.today
 
-    @property
+    @cached_property
     def gets_steps(self) -> bool:
         left_alone = (self.outcome, self.rule) == ("unchanged", "decision")
         return not left_alone and self.outcome not in ("blocked", "undecided", "out_of_scope")
@@ -58,18 +59,16 @@ class Case(NamedTuple):
 class Judge:
     def __init__(self, context: Context, decisions: Decisions) -> None:
         self._context, self._decisions = context, decisions
-        self._by_facts: dict[tuple[Value, ...], Ruling] = {}
-        self._by_decision: dict[tuple[Ruling, str, bool], Ruling] = {}
-        self._by_override: dict[tuple[Ruling, str, str], Ruling] = {}
+        self._by_results = lru_cache(maxsize=4096)(self._weigh)
+        self._by_facts = cache(partial(_by_policy, context=context))
+        self._following = cache(partial(_follow, context=context))
+        self.overridden = cache(_overridden)
 
     def case(self, subject: Subject, in_scope: bool) -> Case:
         answers = self._decisions.by_table.get(subject.name, ())
-        results = [measure(subject) for measure in FLAGS.values()]
         vouched = any(answer.verb == "vouch" for answer in answers)
-        values = (subject.kind, table_format(subject), vouched, *[None if r is None else bool(r) for r in results])
-        if not (ruling := self._by_facts.get(values)):
-            ruling = self._by_facts[values] = self._by_policy(values, class_of(subject.kind, subject.properties))
-        evidence = {name: result for name, result in zip(FLAGS, results, strict=True) if type(result) is str}
+        results = (subject.kind, table_format(subject), vouched, *[measure(subject) for measure in FLAGS.values()])
+        ruling, evidence = self._by_results(results, class_of(subject.kind, subject.properties))
         if not in_scope:
             return Case(subject, self.overridden(ruling, "out_of_scope", "out-of-scope"), evidence, ())
         applied = [answer for answer in answers if answer.verb in ("accept", "vouch")]
@@ -77,29 +76,12 @@ class Judge:
             ruling, applied = self._decided(subject, ruling, chosen), [*chosen, *applied]
         return Case(subject, ruling, evidence, applied)
 
-    def overridden(self, ruling: Ruling, outcome: str, rule: str) -> Ruling:
-        key = (ruling, outcome, rule)
-        if key not in self._by_override:
-            self._by_override[key] = replace(ruling, outcome=outcome, rule=rule)
-        return self._by_override[key]
-
-    def _by_policy(self, values: tuple[Value, ...], today: str) -> Ruling:
-        own = dict(zip((*_VALUES, *FLAGS), values, strict=True))
-        if own["kind"] == "view":  # it has no storage of which anything could be unknown
-            own = {name: value or False for name, value in own.items()} | {"format": None}
-        facts = own | self._context.facts
-        found = classify(facts, self._context.setting)
-        return Ruling(
-            own_facts={name: value for name, value in own.items() if value is not False},
-            facts=facts,
-            today=today,
-            matrix=found,
-            outcome=found.outcome,
-            rule=found.rule,
-            guards=found.guards,
-            bound_for=found.bound_for,
-            unknown=found.unknown,
-        )
+    def _weigh(self, results: tuple[Value, ...], today: str) -> tuple[Ruling, dict[str, str]]:
+        """Parts the evidence, which names the table's own things, from the facts, which many tables share."""
+        flags = results[len(_VALUES) :]
+        values = (*results[: len(_VALUES)], *[None if flag is None else bool(flag) for flag in flags])
+        evidence = {name: flag for name, flag in zip(FLAGS, flags, strict=True) if isinstance(flag, str)}
+        return self._by_facts(values, today), evidence
 
     def _chosen(self, ruling: Ruling, answers: Sequence[Answer]) -> list[Answer]:
         """The rows that give the table an outcome. A pattern reaches only a plain managed table, and cannot give
@@ -128,11 +110,28 @@ class Judge:
             )
         return decided
 
-    def _following(self, ruling: Ruling, outcome: str, exact: bool) -> Ruling:
-        key = (ruling, outcome, exact)
-        if key not in self._by_decision:
-            self._by_decision[key] = _follow(ruling, outcome, exact, self._context)
-        return self._by_decision[key]
+
+def _by_policy(values: tuple[Value, ...], today: str, context: Context) -> Ruling:
+    own = dict(zip((*_VALUES, *FLAGS), values, strict=True))
+    if today == "view":  # it has no storage of which anything could be unknown
+        own = {name: name != "old_hash" and (value or False) for name, value in own.items()}
+    facts = own | context.facts
+    found = classify(facts, context.setting)
+    return Ruling(
+        own_facts={name: value for name, value in own.items() if value is not False},
+        facts=facts,
+        today=today,
+        matrix=found,
+        outcome=found.outcome,
+        rule=found.rule,
+        guards=found.guards,
+        bound_for=found.bound_for,
+        unknown=found.unknown,
+    )
+
+
+def _overridden(ruling: Ruling, outcome: str, rule: str) -> Ruling:
+    return replace(ruling, outcome=outcome, rule=rule)
 
 
 def _follow(ruling: Ruling, outcome: str, exact: bool, context: Context) -> Ruling:

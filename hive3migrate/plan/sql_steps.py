@@ -1,11 +1,11 @@
 """The statements that a table needs, with their inverses."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from typing import Literal
 
 from hive3migrate.common import hiveql
 from hive3migrate.plan.context import Context
-from hive3migrate.plan.model import Phase, Step
+from hive3migrate.plan.model import Step
 from hive3migrate.plan.rulings import Case
 from hive3migrate.rules.classify import ACID
 from hive3migrate.rules.subject import Index, Subject
@@ -71,50 +71,49 @@ def _to_external(case: Case, context: Context) -> list[Step]:
     elif facts["purges"] or facts["storage_handler"]:  # the vendor's tool gets to a storage handler first, with purge
         values[_PURGE] = "false"
     if facts["transactional_false"]:
-        return [_reversible(case, "before-upgrade", values)]
+        return [_convert(case, values, undo_on="old")]
     if context.tool_may_run and not facts["storage_handler"]:  # Hive 2 refuses any ALTER of a storage handler
-        early = _reversible(case, "before-upgrade", values)
-        return [early, replace(early, phase="after-upgrade", repeats=True, undo=(), undo_on=None)]
-    # Hive 3 takes EXTERNAL=true for external, so there the old value does not bring the old type back.
-    if facts["kind"] == "managed" and (context.target.has("strict_managed") or facts["lower_case_external"]):
-        return [_convert(case, "after-upgrade", values)]
-    return [_reversible(case, "after-upgrade", values)]
+        return [_convert(case, values, undo_on="old"), _convert(case, values, repeats=True)]
+    is_final = context.target.has("strict_managed") and facts["kind"] == "managed"
+    return [_convert(case, values, undo_on=None if is_final else "new")]
 
 
 def _to_acid(case: Case, context: Context) -> list[Step]:
-    ruling, old = case.ruling, case.subject.properties or {}
+    ruling = case.ruling
     # Where the vendor's tool would make it something else for good, the table waits out the upgrade as external.
     as_the_tool = ruling.matrix.row and ruling.matrix.row.becomes == ruling.outcome
-    shielded = (
-        context.tool_may_run and ruling.today == "managed" and (ruling.facts["lower_case_external"] or not as_the_tool)
-    )
-    values = {"EXTERNAL": "FALSE"} if shielded or case.subject.says("EXTERNAL", "true") else {}
+    at_risk = ruling.today == "managed" and (ruling.facts["lower_case_external"] or not as_the_tool)
+    shield = [_convert(case, {"EXTERNAL": "TRUE"}, undo_on="old")] if context.tool_may_run and at_risk else []
+    values = {"EXTERNAL": "FALSE"} if shield or case.subject.says("EXTERNAL", "true") else {}
     values["transactional"] = "true"
     if ruling.outcome == "insert_only":
         values["transactional_properties"] = "insert_only"
-    elif "transactional_properties" in old:
+    elif "transactional_properties" in (case.subject.properties or {}):
         values["transactional_properties"] = "default"
-    late = replace(_convert(case, "after-upgrade", values), hazard="one-way", one_way=True)
-    return [_reversible(case, "before-upgrade", {"EXTERNAL": "TRUE"}), late] if shielded else [late]
+    return [*shield, _convert(case, values)]
 
 
-def _convert(case: Case, phase: Phase, values: Mapping[str, str]) -> Step:
+def _convert(
+    case: Case, values: Mapping[str, str], *, undo_on: Literal["old", "new"] | None = None, repeats: bool = False
+) -> Step:
+    """A step is early exactly when the old Hive is the one to undo it."""
+    alter, one_way = f"ALTER TABLE {quoted(case.subject)}", "transactional" in values
     return Step(
         kind="convert",
-        phase=phase,
+        phase="before-upgrade" if undo_on == "old" else "after-upgrade",
         rule=case.ruling.rule,
-        hazard="drop-changes",
-        sql=f"ALTER TABLE {quoted(case.subject)} SET TBLPROPERTIES {hiveql.properties(values)}",
+        hazard="one-way" if one_way else "drop-changes",
+        one_way=one_way,
+        sql=f"{alter} SET TBLPROPERTIES {hiveql.properties(values)}",
+        undo=tuple(_inverse(alter, values, case.subject.properties or {})) if undo_on else (),
+        undo_on=undo_on,
+        repeats=repeats,
         properties=values,
     )
 
 
-def _reversible(case: Case, phase: Phase, values: Mapping[str, str]) -> Step:
-    old, alter = case.subject.properties or {}, f"ALTER TABLE {quoted(case.subject)}"
-    undo = []
+def _inverse(alter: str, values: Mapping[str, str], old: Mapping[str, str]) -> Iterator[str]:
     if new := [key for key in values if key not in old]:
-        undo.append(f"{alter} UNSET TBLPROPERTIES IF EXISTS ({', '.join(map(hiveql.string, new))})")
+        yield f"{alter} UNSET TBLPROPERTIES IF EXISTS ({', '.join(map(hiveql.string, new))})"
     if changed := {key: old[key] for key in values if old.get(key, values[key]) != values[key]}:
-        undo.append(f"{alter} SET TBLPROPERTIES {hiveql.properties(changed)}")
-    step = _convert(case, phase, values)
-    return replace(step, undo=tuple(undo), undo_on="old" if phase == "before-upgrade" else "new")
+        yield f"{alter} SET TBLPROPERTIES {hiveql.properties(changed)}"

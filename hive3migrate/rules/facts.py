@@ -323,6 +323,11 @@ def _outside_access(table: Subject) -> Answer:
 
 
 @flag
+def _unknown_access(table: Subject) -> Answer:
+    return bool(table.unknown_uses) and f"The audit log shows {some(table.unknown_uses)}."
+
+
+@flag
 def _unwritable(table: Subject) -> Answer:
     return _spotted(table, "closed", "Only its owner may write in", files_seen(table))
 

@@ -79,6 +79,7 @@ class Subject:
     """The distinct input formats and SerDes."""
     indexes: Sequence[Index] = ()
     outside_uses: Sequence[str] = ()
+    unknown_uses: Sequence[str] = ()
 
     root_owner: str | None = None
     root_group: str | None = None

@@ -125,15 +125,13 @@ def _add_indexes(subjects: list[Subject], indexes: pa.Table) -> None:
 
 
 def _add_usage(subjects: list[Subject], usage: pa.Table) -> None:
-    outside = usage.filter(pc.equal(usage["origin"], "outside"))
-    outside = outside.sort_by(
-        [("count", "descending"), *((name, "ascending") for name in ("user", "engine", "access"))]
-    )
-    uses = (
-        (number, f"{user} ({engine}): {count:,} {access}{'s' * (count != 1)}, the last at {last}")
-        for number, user, engine, access, count, last in rows(
-            outside, "table_id", "user", "engine", "access", "count", "last"
+    usage = usage.sort_by([("count", "descending"), *((name, "ascending") for name in ("user", "engine", "access"))])
+    for origin in ("outside", "unknown"):
+        uses = (
+            (number, f"{user} ({engine}): {count:,} {access}{'s' * (count != 1)}, the last at {last}")
+            for number, user, engine, access, count, last in rows(
+                usage.filter(pc.equal(usage["origin"], origin)), "table_id", "user", "engine", "access", "count", "last"
+            )
         )
-    )
-    for number, found in grouped(uses).items():
-        subjects[number].outside_uses = found
+        for number, found in grouped(uses).items():
+            setattr(subjects[number], f"{origin}_uses", found)
