@@ -1,0 +1,19 @@
+"""Usage: python -m bench [PART...]
+
+The parts are start_up, live, large, lopsided and jobs; all by default. The inputs take 4 GB in the temporary folder.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import offline
+from bench.live import live
+
+PARTS = {part.__name__: part for part in (offline.start_up, live, offline.large, offline.lopsided, offline.jobs)}
+
+if not set(sys.argv[1:]) <= set(PARTS):
+    sys.exit(__doc__)
+for name in sys.argv[1:] or PARTS:
+    with tempfile.TemporaryDirectory(prefix="hive3migrate-bench-") as folder:
+        PARTS[name](Path(folder))

@@ -1,0 +1,56 @@
+"""1,000 tables with 10,000 partitions on the lab's real cluster, beside Hive's own migration tool."""
+
+import re
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from bench import exports, warehouse
+from bench.measure import scan_and_plan, show, since
+from tests.lab.cluster import exclusive_lab
+
+
+def live(folder: Path) -> None:
+    tables = warehouse.usual(1_000, sizes=(50,), files=1)
+    with exclusive_lab() as lab:
+        _load(lab, tables, folder)
+        dump, image = lab.dump(folder / "metastore.sql"), lab.oiv(folder / "fsimage.tsv")
+        routes: dict[str, tuple[Any, ...]] = {
+            "database and WebHDFS": ("10x", 3, lab.DATABASE_URL, "--files", lab.WEBHDFS_URL, "--hdfs-user", "hdfs"),
+            "dump and oiv file": ("50x", 3, dump, "--files", image),
+            "HiveServer2 alone": ("", 1, lab.HIVESERVER_URL),
+        }
+        ours = {
+            route: (goal, scan_and_plan(folder / "out", tables, "--metastore", *sources, runs=runs))
+            for route, (goal, runs, *sources) in routes.items()
+        }
+        lab.up("hive4")
+        start = time.perf_counter()
+        done = lab.migration_tool("-m", "automatic", "--modifyManagedTables", "--dryRun", "--tablePoolSize", "2")
+        theirs = since(start)
+    if done.returncode or len(set(re.findall(r"\bdb\d+\.t\d+\b", done.stdout + done.stderr))) < len(tables) // 2:
+        sys.exit(f"Hive's tool did not get through the tables: {done.stderr[-2000:]}")
+    for route, (goal, cost) in ours.items():
+        show(f"1,000 tables, {route}", cost, "Hive 4.0.1's tool", theirs, goal)
+
+
+def _load(lab: Any, tables: Sequence[warehouse.Table], folder: Path) -> None:
+    """Rows go straight into the metastore's database, and empty files onto HDFS."""
+    lab.reset()
+    lab.up("hive2")
+    inserts = (
+        statement
+        for name, statement in exports.statements(tables, lab.HDFS_URL)
+        if name != "VERSION" and statement.startswith("INSERT")
+    )
+    lab.mysql("\n".join(["SET FOREIGN_KEY_CHECKS = 0;", *inserts]))
+    for table in tables:
+        for _, path, files in table.directories():
+            directory = folder / "tree" / path.removeprefix(f"{warehouse.ROOT}/")
+            directory.mkdir(parents=True)
+            for number in range(files):
+                (directory / exports.file_name(number)).touch()
+    lab.dfs("-put", "-d", "-t", "4", *(folder / "tree").iterdir(), warehouse.ROOT, user="hive")
+    lab.dfs("-chown", "-R", "etl", *(table.path for table in tables if table.owner == "etl"))
