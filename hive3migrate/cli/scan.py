@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 
 _STATES: "dict[State, str]" = {"seen": "seen", "missing": "missing", "denied": "denied", "unseen": "not looked at"}
 _TYPES = {
-    "MANAGED_TABLE": "managed",
-    "EXTERNAL_TABLE": "external",
-    "VIRTUAL_VIEW": "views",
-    "MATERIALIZED_VIEW": "materialized views",
-    "INDEX_TABLE": "indexes",
+    "MANAGED_TABLE": ("managed", "managed"),
+    "EXTERNAL_TABLE": ("external", "external"),
+    "VIRTUAL_VIEW": ("view", "views"),
+    "MATERIALIZED_VIEW": ("materialized view", "materialized views"),
+    "INDEX_TABLE": ("index", "indexes"),
+    "unknown": ("not described", "not described"),
 }
 _REASONS_SHOWN = 8
 
@@ -106,16 +107,19 @@ def scan(
 
 
 def _found(summary: "ScanSummary") -> list[str]:
-    types = ", ".join(f"{summary.tables[name]:,} {word}" for name, word in _TYPES.items() if name in summary.tables)
+    from rich.filesize import decimal
+
+    counts = ((summary.tables.get(name), words) for name, words in _TYPES.items())
+    types = ", ".join(f"{count:,} {words[count > 1]}" for count, words in counts if count)
     states = (f"{summary.directories[name]:,} {word}" for name, word in _STATES.items() if name in summary.directories)
     rows = [
         *((source.role.capitalize(), f"{source.name} ({source.kind})") for source in summary.sources),
         ("Hive", summary.hive_version or "version not seen"),
         ("Databases", f"{summary.databases:,}"),
-        ("Tables", f"{sum(summary.tables.values()):,} ({types or 'none described'})"),
+        ("Tables", f"{sum(summary.tables.values()):,} ({types})"),
         ("Partitions", f"{summary.partitions:,}"),
         ("Directories", ", ".join(states) or "none"),
-        ("Data files", f"{summary.files:,} ({summary.bytes:,} bytes)"),
+        ("Data files", f"{summary.files:,} ({decimal(summary.bytes)})"),
     ]
     return [f"{label:<12} {text}" for label, text in rows]
 

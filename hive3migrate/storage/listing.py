@@ -13,8 +13,9 @@ from hive3migrate.common.progress import Progress
 from hive3migrate.storage.blocks import ahead, blocks
 from hive3migrate.storage.filesystems import Filesystems
 from hive3migrate.storage.lslines import ENTRY, PERMISSION, parse
-from hive3migrate.storage.model import Extent, MayRepeat
+from hive3migrate.storage.model import Extent
 from hive3migrate.storage.outline import Outline
+from hive3migrate.storage.repeats import check_apart, spans
 
 COMMAND = "{ hdfs dfs -ls -R /; hdfs dfs -ls -d /; } 2>&1 | gzip > hdfs-ls.txt.gz"
 
@@ -45,7 +46,7 @@ class Listing:
 
     def _read(self, repeats_allowed: bool) -> Iterator[pa.Table]:
         self._outline = Outline()
-        previous = pa.array([], pa.string())
+        seen = []
         for path in self._paths:
             self._shallow_left = 0
             for block in blocks(path, self._progress):
@@ -56,9 +57,11 @@ class Listing:
                 rows = parse(lines, self._filesystems)
                 rows = self._outline.add(rows, shallow)
                 if not repeats_allowed:
-                    previous = _in_tree_order(previous, rows)
+                    seen.append(spans(rows))
                 yield rows
             self._outline.end_file()
+        check_apart(seen)
+        del seen
         yield self._outline.root
 
     def extent(self) -> Extent:
@@ -123,11 +126,3 @@ def _plain(path: Path, line: str) -> str:
     else:
         cause = f"has a line that `hdfs dfs -ls` does not print ({line[:120]!r})"
     raise UserError(f"{path} {cause}. Make it again with: {COMMAND}")
-
-
-def _in_tree_order(previous: pa.Array, rows: pa.Table) -> pa.Array:
-    """Make sure that each path sorts after the one before, which rules out repeats, and give the last."""
-    order = pa.concat_arrays([previous, *pc.replace_substring(rows["path"], "/", "\0").chunks])
-    if pc.any(pc.greater_equal(order[:-1], order[1:])).as_py():
-        raise MayRepeat
-    return order[-1:]

@@ -11,7 +11,7 @@ from hive3migrate.common.columns import flat, positions
 from hive3migrate.common.coverage import Gap, State
 from hive3migrate.storage.lslines import GARBLED
 from hive3migrate.storage.model import PATHS, Extent, OpenEnd
-from hive3migrate.storage.paths import PathIndex, split
+from hive3migrate.storage.paths import PathIndex
 
 _OPEN_TO_OTHERS = 0o005
 
@@ -20,7 +20,7 @@ class Outline:
     def __init__(self) -> None:
         self.root = PATHS.empty_table()
         self._directories: list[pa.Table] = []
-        self._parents: list[pa.Table] = []  # of each directory with content: the last name, and its line
+        self._parents: list[pa.Table] = []  # of some directories with content: the last name, and its line
         self._lines = self._file_start = 0
         self._last: str | None = None
         self._at_end_mark = False
@@ -39,18 +39,31 @@ class Outline:
         if pc.any(is_root).as_py():
             self.root = rows.filter(is_root)[:1]
             rows, shallow = rows.filter(pc.invert(is_root)), shallow.filter(flat(pc.invert(is_root)))
-        listed = rows.select(["path", "owner", "mode"]).append_column("shallow", shallow).filter(rows["is_directory"])
+        if len(rows):
+            self._note(rows.append_column("shallow", shallow))
+        return rows
+
+    def _note(self, rows: pa.Table) -> None:
+        listed = rows.filter(rows["is_directory"])
+        parents = flat(rows["directory"]).dictionary_encode()
         closed = pc.not_equal(pc.bit_wise_and(listed["mode"], _OPEN_TO_OTHERS), _OPEN_TO_OTHERS)
-        self._directories.append(
-            listed.select(["path", "shallow"]).append_column("closed_by", pc.if_else(closed, listed["owner"], None))
-        )
-        numbered = pa.table({"directory": rows["directory"], "row": positions(len(rows))})
+        columns = {
+            "path": listed["path"],
+            "parent": listed["directory"].dictionary_encode(),
+            "shallow": listed["shallow"],
+            "closed_by": pc.if_else(closed, listed["owner"], None),
+            "opened": pc.is_in(listed["path"], parents.dictionary),
+        }
+        self._directories.append(pa.table(columns))
+        # A listing can begin only with a line whose parent has none in this block, and end only before such a line.
+        loose = pc.invert(pc.is_in(parents.dictionary, flat(listed["path"]))).take(parents.indices)
+        telling = pc.or_(loose, pa.concat_arrays([loose[1:], pa.array([True])]))
+        numbered = pa.table({"directory": parents.indices, "row": positions(len(rows))}).filter(telling)
         last = numbered.group_by("directory", use_threads=False).aggregate([("row", "max")])["row_max"]
         lines = pc.add(last.cast(pa.int64()), self._lines)
         self._parents.append(rows.select(["directory", "name"]).take(last).append_column("line", lines))
         self._lines += len(rows)
-        self._last = rows["path"][-1].as_py() if len(rows) else self._last
-        return rows
+        self._last = rows["path"][-1].as_py()
 
     def end_file(self) -> None:
         if not self._at_end_mark:
@@ -76,13 +89,13 @@ class Outline:
         if not self._lines:
             return Extent(covered=tuple(self._absent), holes=self._denials(pa.array([], pa.string())))
         directories, parents = pa.concat_tables(self._directories), pa.concat_tables(self._parents)
-        roots = parents["directory"].filter(pc.invert(pc.is_in(parents["directory"], directories["path"]))).unique()
-        opened = pc.is_in(directories["path"], parents["directory"])
-        directories = directories.append_column("parent", split(directories["path"])[0])
-        holes = [
-            *self._denials(parents["directory"]),
-            *self._unopened(directories.filter(pc.invert(opened)), directories.filter(opened), roots),
-        ]
+        roots = _except(parents["directory"], directories["path"]).unique()
+        opened = pc.or_(directories["opened"], pc.is_in(directories["path"], parents["directory"]))
+        with_content = pa.chunked_array([*directories["path"].filter(opened).chunks, roots], pa.string())
+        empty = directories.filter(pc.invert(opened))
+        empty = empty.filter(pc.is_in(empty["path"], _except(empty["path"], with_content)))
+        full = directories.select(["parent", "closed_by"]).filter(opened)
+        holes = [*self._denials(with_content), *self._unopened(empty, full, roots)]
         for last in self._cuts:
             holes.append(Gap(last, "unseen", "the listing is cut off here, in the middle of a line"))
         # A directory with a listing in it that hangs on none of its lines was not listed itself: those came from -d.
@@ -98,14 +111,13 @@ class Outline:
 
     def _denials(self, with_content: pa.Array) -> tuple[Gap, ...]:
         """A denial does not count where another listing got in."""
-        denied = pa.array(self._denied, pa.string())
-        standing = self._denied.difference(with_content.filter(pc.is_in(with_content, denied)).to_pylist())
-        return tuple(Gap(path, "denied", "Permission denied") for path in sorted(standing))
+        standing = _except(pa.array(sorted(self._denied), pa.string()), with_content)
+        return tuple(Gap(path, "denied", "Permission denied") for path in standing.to_pylist())
 
     def _unopened(self, empty: pa.Table, full: pa.Table, roots: pa.Array) -> list[Gap]:
         """The directories that look empty, and may not be."""
         deep = empty["path"].filter(pc.invert(empty["shallow"]))
-        on_top = pc.and_not(pc.is_in(empty["parent"], roots), pc.is_in(empty["parent"], full["parent"].unique()))
+        on_top = pc.is_in(empty["parent"], _except(roots, full["parent"]))
         unopened = pc.or_(on_top, pc.invert(pc.is_in(empty["path"], deep)))
         doubts: list[tuple[pa.Array, State, str]] = [(unopened, "unseen", "it was listed without -R, or with -d")]
         if self._failure:
@@ -128,7 +140,8 @@ class Outline:
             return {}
         parents = parents.append_column("root", PathIndex(roots).nearest(parents["directory"])["id"])
         last_lines = parents.group_by("root").aggregate([("line", "max")])["line_max"]
-        tops = directories.filter(pc.is_in(directories["parent"], roots))
+        tops = directories.select(["parent", "path"]).filter(pc.is_in(directories["parent"], roots))
+        tops = tops.set_column(0, "parent", tops["parent"].cast(pa.string()))
         counted = tops.group_by("parent").aggregate([("path", "distinct")])
         children = dict(zip(counted["parent"].to_pylist(), counted["path_distinct"].to_pylist(), strict=True))
         names = roots.to_pylist()
@@ -138,3 +151,10 @@ class Outline:
                 root = names[row["root"]]
                 ends[root] = OpenEnd(f"{row['directory']}/{row['name']}", frozenset(children.get(root, ())))
         return ends
+
+
+def _except(few: pa.Array, many: pa.Array) -> pa.Array:
+    """Those of the few that are not among the many. Only the few are hashed."""
+    few = flat(few)
+    both = many.filter(pc.is_in(many, few)).cast(pa.string())
+    return few.filter(pc.invert(pc.is_in(few, both)))

@@ -1,6 +1,5 @@
 """NameNodes of a test's own, on free ports. They have no DataNode, so they serve names and no content."""
 
-import json
 import shutil
 import subprocess
 import tarfile
@@ -76,18 +75,18 @@ class NameNode:
             self._process.kill()
             self._process.wait()
 
-    def put(self, path, **query):
-        """A WebHDFS change, by a client that shares no code with the package."""
-        query = urllib.parse.urlencode({"user.name": "hdfs", **query})
-        address = f"http://localhost:{self.web_port}/webhdfs/v1{urllib.parse.quote(path)}?{query}"
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(urllib.request.Request(address, method="PUT")) as reply:
-            return json.loads(reply.read() or "null")
-
     def _command(self, main, *args, **options):
         # An absolute name puts the site files outside the lab's own folder.
         conf = java.configure(self.folder / "conf", core=self.core, hdfs=self.hdfs)
         return java.command(self.stack, main, *args, conf=conf, options=self.options, **options)
+
+
+def put(url, path, **query):
+    """A WebHDFS change as the superuser, by a client that shares no code with the package."""
+    query = urllib.parse.urlencode({"user.name": "hdfs", **query})
+    address = f"{url.replace('webhdfs', 'http')}/webhdfs/v1{urllib.parse.quote(path)}?{query}"
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    opener.open(urllib.request.Request(address, method="PUT")).close()
 
 
 @contextmanager

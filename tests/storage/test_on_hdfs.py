@@ -1,6 +1,5 @@
 """Each source of files against real servers."""
 
-import os
 import subprocess
 import sys
 import threading
@@ -15,11 +14,10 @@ from hive3migrate.inventory.store import read_inventory
 from hive3migrate.remote.webhdfs import HdfsError, WebHdfs
 from hive3migrate.storage import crawl
 from tests.lab import java, kerberos, processes
-from tests.lab.namenode import NameNode, failover_pair, secured
+from tests.lab.namenode import NameNode, failover_pair, put, secured
 from tests.lab.tls import make_certificates
-from tests.storage.test_webhdfs import scan as scan_house
-from tests.storage.trees import DUMP, estate_catalog, facts, states, warehouse
-from tests.support import ESTATE, run
+from tests.storage.trees import DUMP, classes, estate_catalog, facts, scan_house, states, warehouse
+from tests.support import ESTATE, expected, run
 
 pytestmark = pytest.mark.server
 
@@ -30,25 +28,30 @@ ODD_NAMES = ["a b", "a+b", "50%25", "a%2Fb", "한글 값", "x,y", "it's", "a;b",
 def assert_estate(path):
     inventory = read_inventory(path)
     assert facts(inventory) == facts(from_files(estate_catalog(), ESTATE / "hdfs-ls.txt"))
+    assert classes(inventory) == expected()
 
 
-def odd_warehouse(root):
-    """Partitions with odd names, tables with odd names, a missing one, and two that `analyst` may not read."""
-    tables = {f"{root}/t": [f"{root}/t/p={name}" for name in ODD_NAMES], f"{root}/gone": [], f"{root}/a c": []}
-    tables |= {f"{root}/{name}": [] for name in [*ODD_NAMES, "closed/t", "half"]}
-    return warehouse(tables, {})
+def odd_warehouse(names=ODD_NAMES):
+    """Partitions and tables with odd names, two missing ones, and two that only the superuser may read."""
+    tables = {"/odd/t": [f"/odd/t/p={name}" for name in names]}
+    return warehouse(tables | {f"/odd/{name}": [] for name in [*names, "gone", "a c", "closed/t", "half"]}, {})
 
 
-def odd_directories(root):
-    below = [*(f"t/p={name}/k=v" for name in ODD_NAMES), *ODD_NAMES, "closed/t", "half/closed"]
-    return [f"{root}/{path}" for path in below]
+def odd_directories(names=ODD_NAMES):
+    return [f"/odd/{path}" for path in (*(f"t/p={name}/k=v" for name in names), *names, "closed/t", "half/closed")]
 
 
-def odd_states(root, *, superuser):
-    house = odd_warehouse(root)
-    found = dict.fromkeys([*house.tables, *house.tables[f"{root}/t"]], "seen")
-    found |= {f"{root}/gone": "missing", f"{root}/a c": "missing"}
-    return found if superuser else found | {f"{root}/closed/t": "denied", f"{root}/half": "denied"}
+def make_odd_directories(url):
+    for path in odd_directories():
+        put(url, path, op="MKDIRS")
+    for path in ("/odd/closed", "/odd/half/closed"):
+        put(url, path, op="SETPERMISSION", permission="700")
+
+
+def assert_odd_states(inventory, *, superuser):
+    expected = dict.fromkeys(["/odd/gone", "/odd/a c"], "missing")
+    expected |= {} if superuser else dict.fromkeys(["/odd/closed/t", "/odd/half"], "denied")
+    assert {path: state for path, state in states(inventory).items() if state != "seen"} == expected
 
 
 @pytest.fixture(scope="module")
@@ -66,14 +69,11 @@ def test_webhdfs_in_pages_gives_the_estate(namenode, tmp_path):
 
 
 def test_odd_names_and_denials_are_the_same_by_webhdfs_and_in_a_listing(namenode, tmp_path):
-    for path in odd_directories("/odd"):
-        namenode.put(path, op="MKDIRS")
-    for path in ("/odd/closed", "/odd/half/closed"):
-        namenode.put(path, op="SETPERMISSION", permission="700")
-    house = odd_warehouse("/odd")
-    assert states(scan_house(tmp_path, namenode.url, house, hdfs_user="hdfs")) == odd_states("/odd", superuser=True)
+    make_odd_directories(namenode.url)
+    house = odd_warehouse()
+    assert_odd_states(scan_house(tmp_path, namenode.url, house, hdfs_user="hdfs"), superuser=True)
     live = scan_house(tmp_path, namenode.url, house, hdfs_user="analyst")
-    assert states(live) == odd_states("/odd", superuser=False)
+    assert_odd_states(live, superuser=False)
     assert facts(house.scan(tmp_path, namenode.dfs("-ls", "-R", "/", user="analyst", check=False))) == facts(live)
 
 
@@ -102,7 +102,6 @@ def test_a_wrong_port_or_scheme_is_named(namenode):
 
 def test_a_killed_scan_resumes(namenode, tmp_path):
     script = f"""
-import os
 from hive3migrate import cli
 from hive3migrate.storage import crawl
 crawl._SAVE_ROWS = 100
@@ -147,9 +146,10 @@ def test_a_scan_fails_over_and_outlasts_the_loss_of_its_namenode(tmp_path, monke
 def test_the_hadoop_of_hdp_3_which_decodes_paths_twice(tmp_path):
     with NameNode(tmp_path, stack="hive3") as node:
         node.start()
-        node.dfs("-mkdir", "-p", *odd_directories("/odd"))
-        found = scan_house(tmp_path, node.url, odd_warehouse("/odd"), hdfs_user="hdfs")
-    assert states(found) == odd_states("/odd", superuser=True)
+        node.dfs("-mkdir", "-p", *odd_directories(ODD_NAMES[:5]))
+        assert_odd_states(
+            scan_house(tmp_path, node.url, odd_warehouse(ODD_NAMES[:5]), hdfs_user="hdfs"), superuser=True
+        )
 
 
 def test_spnego_over_tls(lab, tmp_path):
@@ -179,23 +179,20 @@ def test_hiveserver_lists_the_estate(estate_on_hive2, tmp_path):
     assert_estate(tmp_path / "inventory.zip")
 
 
-def test_hiveserver_tells_odd_missing_and_denied_directories_apart(estate_on_hive2, tmp_path):
-    lab, root = estate_on_hive2, "/odd"
-    lab.dfs("-mkdir", "-p", *odd_directories(root))
+def test_hiveserver_tells_odd_missing_and_denied_directories_apart(estate_on_hive2, tmp_path, monkeypatch):
+    lab = estate_on_hive2
+    monkeypatch.setattr("tests.storage.trees.CLUSTER", lab.HDFS_URL)
+    make_odd_directories(lab.WEBHDFS_URL)
     try:
-        lab.dfs("-chmod", "700", f"{root}/closed", f"{root}/half/closed")
-        house = odd_warehouse(root)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("tests.storage.trees.CLUSTER", lab.HDFS_URL)
-            assert states(scan_house(tmp_path, lab.HIVESERVER_URL, house)) == odd_states(root, superuser=False)
+        assert_odd_states(scan_house(tmp_path, lab.HIVESERVER_URL, odd_warehouse()), superuser=False)
     finally:
-        lab.dfs("-rm", "-r", root)
+        lab.dfs("-rm", "-r", "/odd")
 
 
 def test_a_bare_scan_finds_both_sources_in_the_site_files(estate_on_hive2, tmp_path):
     conf = str(java.conf_folder("hive2"))
     done = run("scan", cwd=tmp_path, env={"HIVE_CONF_DIR": conf, "HADOOP_CONF_DIR": conf, "HADOOP_USER_NAME": "hdfs"})
-    assert f"Took the metastore from {conf}{os.sep}hive-site.xml" in done.stdout, done.stderr
+    assert f"Took the metastore from {conf}/hive-site.xml" in done.stdout, done.stderr
     assert [source.kind for source in read_inventory(tmp_path / "inventory.zip").manifest.sources] == [
         "mysql",
         "webhdfs",

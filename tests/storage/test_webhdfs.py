@@ -4,21 +4,18 @@ import base64
 import threading
 import time
 from itertools import count
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 
-from hive3migrate.commands import scan as command
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
 from hive3migrate.inventory import checkpoint
-from hive3migrate.inventory.store import read_inventory
 from hive3migrate.remote import webhdfs_transport
 from hive3migrate.remote.webhdfs import Unavailable, WebHdfs
 from tests.lab.ports import dead_port
 from tests.storage.gateway import answer, gateway, remote_error
-from tests.storage.trees import FILE, WAREHOUSE, facts, image, states, warehouse, warehouses
+from tests.storage.trees import FILE, WAREHOUSE, facts, image, scan_house, states, warehouse, warehouses
 
 HOUSE = warehouse(
     {"/w/a": [f"/w/a/p={number}" for number in range(5)], "/w/b": [], "/w/gone": []},
@@ -31,10 +28,8 @@ def short_pauses(monkeypatch):
     monkeypatch.setattr(webhdfs_transport, "_LONGEST_PAUSE", 0.01)
 
 
-def scan(folder, url, house=HOUSE, aliases=(), **access):
-    with patch.object(command, "read_catalog", return_value=house.catalog):
-        command.scan("dump.sql", [url], out=folder / "inventory.zip", aliases=aliases, access=Access(**access))
-    return read_inventory(folder / "inventory.zip")
+def scan(folder, url, house=HOUSE, **options):
+    return scan_house(folder, url, house, **options)
 
 
 def assert_whole(inventory, folder, house=HOUSE):
@@ -169,9 +164,13 @@ def test_a_server_that_was_never_there_is_not_waited_for(tmp_path):
 
 
 def test_a_rename_that_may_have_arrived_is_not_sent_again():
-    with gateway(lambda request: None if request.op == "RENAME" else answer(HOUSE, request)) as server:
-        with WebHdfs(server.url, Access()) as client, pytest.raises(Unavailable, match="whether the change was made"):
-            client.rename("/w/b/x", f"/w/b/{client.status('/w/b/x').owner}")
+    with (
+        gateway(lambda request: None if request.op == "RENAME" else answer(HOUSE, request)) as server,
+        WebHdfs(server.url, Access()) as client,
+    ):
+        assert client.status("/w/b/x")
+        with pytest.raises(Unavailable, match="whether the change was made"):
+            client.rename("/w/b/x", "/w/b/y")
     assert [request.op for request in server.requests].count("RENAME") == 1
 
 

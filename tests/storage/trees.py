@@ -4,13 +4,18 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pyarrow as pa
 from hypothesis import strategies as st
 
 from hive3migrate.catalog import model, read_catalog
+from hive3migrate.commands import scan as command
 from hive3migrate.common.access import Access
 from hive3migrate.inventory.build import from_files
+from hive3migrate.inventory.store import read_inventory
+from hive3migrate.plan.build import build_plan
+from hive3migrate.plan.model import Options
 from tests.support import ESTATE
 
 CLUSTER = "hdfs://prod"
@@ -64,6 +69,13 @@ class Warehouse:
         for path, text in zip(paths, texts, strict=True):
             path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return from_files(self.catalog, *paths)
+
+
+def scan_house(folder, url, house, aliases=(), **access):
+    """The inventory of a made-up metastore and a live source of files."""
+    with patch.object(command, "read_catalog", return_value=house.catalog):
+        command.scan("dump.sql", [url], out=folder / "inventory.zip", aliases=aliases, access=Access(**access))
+    return read_inventory(folder / "inventory.zip")
 
 
 def warehouse(tables, nodes):
@@ -163,6 +175,11 @@ def facts(inventory, *, without=()):
             rows[entry["location_id"]]["entries"].add((entry["kind"], entry["path"]))
     left_out = {"id", "parent", "path", *without}
     return {row["path"]: {key: row[key] for key in row.keys() - left_out} for row in rows.values()}
+
+
+def classes(inventory):
+    plan = build_plan(inventory, "hdp3.1", "safe", Options())
+    return {table.name: (table.forecast, table.outcome) for table in plan.tables}
 
 
 def states(inventory):

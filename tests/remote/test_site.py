@@ -1,0 +1,117 @@
+import pytest
+
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.inventory.defaults import metastores
+from hive3migrate.remote.hiveserver_url import parse_url
+from hive3migrate.remote.site import hiveserver_url, nameservices, read_site, webhdfs_url
+from hive3migrate.remote.webhdfs_url import parse_web_url
+from tests.lab.java import write_site
+
+FAILOVER = {
+    "fs.defaultFS": "hdfs://prod",
+    "dfs.nameservices": "prod, prod.dr",
+    "dfs.namenode.rpc-address.prod.nn1": "m1:8020",
+    "dfs.namenode.rpc-address.prod.nn2": "m2:8020",
+    "dfs.namenode.rpc-address.prod.dr.nn1": "far:8020",
+    "dfs.namenode.http-address.prod.nn1": "m1:50070",
+    "dfs.namenode.http-address.prod.nn2": "0.0.0.0:50070",
+    "dfs.namenode.https-address.prod.nn1": "m1:50470",
+    "dfs.namenode.https-address.prod.nn2": "m2:${tls.port}",
+    "tls.port": 50470,
+}
+DATABASE = {"javax.jdo.option.ConnectionURL": "jdbc:mysql://db/hive", "hive.metastore.uris": "thrift://m1:9083"}
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    monkeypatch.setenv("HIVE_CONF_DIR", str(tmp_path))
+    monkeypatch.setenv("HADOOP_CONF_DIR", str(tmp_path))
+
+    def site(settings):
+        write_site(tmp_path / "hive-site.xml", settings)
+        return read_site()
+
+    return site
+
+
+@pytest.mark.parametrize(
+    ("settings", "url"),
+    [
+        (FAILOVER, "webhdfs://m1:50070,m2:50070"),
+        (FAILOVER | {"dfs.http.policy": "HTTPS_ONLY"}, "swebhdfs://m1:50470,m2:50470"),
+        (FAILOVER | {"dfs.webhdfs.enabled": "FALSE"}, None),
+        ({"fs.defaultFS": "hdfs://m1:8020/", "dfs.namenode.http-address": "0.0.0.0:9870"}, "webhdfs://m1:9870"),
+        ({"fs.default.name": "hdfs://m1:8020"}, "webhdfs://m1"),
+        ({"fs.defaultFS": "s3a://bucket"}, None),
+    ],
+)
+def test_webhdfs(site, settings, url):
+    assert webhdfs_url(site(settings)) == url
+
+
+def test_nameservices(site):
+    groups = [["hdfs://prod", "hdfs://m1:8020", "hdfs://m2:8020"], ["hdfs://prod.dr", "hdfs://far:8020"]]
+    assert sorted(nameservices(site(FAILOVER).settings)) == groups
+    url = parse_web_url("webhdfs://prod")
+    assert (list(map(str, url.addresses)), url.filesystems[0]) == (["m1:50070", "m2:50070"], "hdfs://prod")
+
+
+def test_hiveserver(site):
+    settings = {
+        "hive.server2.support.dynamic.service.discovery": "true",
+        "hive.zookeeper.quorum": "z1, z2:2182",
+        "hive.server2.transport.mode": "http",
+        "hive.server2.use.SSL": "true",
+        "hive.server2.authentication": "kerberos",
+        "hive.server2.authentication.kerberos.principal": "hive/_HOST@R",
+    }
+    assert parse_url(hiveserver_url(site(settings))) == parse_url(
+        "jdbc:hive2://z1:2181,z2:2182/;serviceDiscoveryMode=zooKeeper;zooKeeperNamespace=hiveserver2"
+        ";transportMode=http;httpPath=cliservice;ssl=true;principal=hive/_HOST@R"
+    )
+    beeline = {"beeline.hs2.jdbc.url.default": "container", "beeline.hs2.jdbc.url.container": "jdbc:hive2://h:1"}
+    assert hiveserver_url(site(settings | beeline)) == "jdbc:hive2://h:1"
+
+
+def test_the_database_comes_first_only_with_its_password(site):
+    hiveserver = "jdbc:hive2://m1:10000/"
+    assert [url for url, _ in metastores(site(DATABASE), Access())] == [hiveserver]
+    found = metastores(site(DATABASE | {"javax.jdo.option.ConnectionPassword": "x"}), Access())
+    assert [(url, access.database_password) for url, access in found] == [
+        ("jdbc:mysql://db/hive", "x"),
+        (hiveserver, None),
+    ]
+    with pytest.raises(UserError, match="names neither"):
+        metastores(site({}), Access())
+
+
+def test_a_broken_file_is_named(site, tmp_path):
+    (tmp_path / "core-site.xml").write_text("<configuration><property>")
+    with pytest.raises(UserError, match=r"core-site\.xml is not valid XML"):
+        site({})
+
+
+@pytest.mark.parametrize(
+    ("text", "addresses", "root"),
+    [
+        ("webhdfs://m1/apps/hive", ["m1:9870", "m1:50070"], ""),
+        (" SWEBHDFS://m1:1,[::1]:2/", ["m1:1", "[::1]:2"], ""),
+        ("http://m1:50070/explorer.html#/apps", ["m1:50070"], ""),
+        ("http://m1:14000/webhdfs/v1/apps?op=LISTSTATUS&user.name=hdfs", ["m1:14000"], ""),
+        ("https://ann:p/w@d@knox/gateway/default/", ["knox:443"], "/gateway/default"),
+    ],
+)
+def test_webhdfs_urls(site, text, addresses, root):
+    url = parse_web_url(text)
+    assert (list(map(str, url.addresses)), url.root) == (addresses, f"{root}/webhdfs/v1")
+    assert "p/w" not in repr(url)
+
+
+@pytest.mark.parametrize(
+    "text", ["s3a://k:s3cret@b", "webhdfs://", "webhdfs://a:99999", "https://ann:s3cret", "http://a b"]
+)
+def test_a_bad_webhdfs_url_is_not_repeated(site, text):
+    with pytest.raises(UserError, match="Give one such as") as refusal:
+        parse_web_url(text)
+    assert "s3cret" not in str(refusal.value)
