@@ -74,7 +74,8 @@ def _to_external(case: Case, context: Context) -> list[Step]:
         return [_convert(case, values, undo_on="old")]
     if context.tool_may_run and not facts["storage_handler"]:  # Hive 2 refuses any ALTER of a storage handler
         return [_convert(case, values, undo_on="old"), _convert(case, values, repeats=True)]
-    is_final = context.target.has("strict_managed") and facts["kind"] == "managed"
+    # Hive 3 takes EXTERNAL=true for external, so there the old value does not bring the old type back.
+    is_final = facts["kind"] == "managed" and (context.target.has("strict_managed") or facts["lower_case_external"])
     return [_convert(case, values, undo_on=None if is_final else "new")]
 
 

@@ -20,6 +20,7 @@ def planned(table, version="2.3.0", **options):
         (Table(owner="etl"), {"version": "3.1.0"}, [(LATE, PURGE, None)]),
         (Table(properties={"transactional": "false"}), {"target": "apache3.1"}, [(EARLY, PURGE, "old")]),
         (Table(properties={"storage_handler": "x"}), {}, [(LATE, PURGE, None)]),
+        (Table(properties={"EXTERNAL": "true"}), {"target": "apache3.1"}, [(LATE, {"EXTERNAL": "TRUE"}, None)]),
         (Table(), {}, [(LATE, {"transactional": "true"}, None)]),
         (
             Table(owner="etl"),
