@@ -24,7 +24,7 @@ MARKS = {
     "to-acid": "Becomes ACID",
     "index-dropped": "Index is dropped",
     "new-hash": "Moves to the new bucket hash",
-    "early-undo": "Becomes external, for good once Hive is upgraded",
+    "early-undo": "Becomes external, with no way back after the upgrade",
     "drop-keeps": "DROP stops deleting the data",
     "drop-deletes": "DROP starts deleting the data",
     "moves": "Directory moves",
@@ -109,7 +109,7 @@ class Cohorts:
                 (table.today, table.forecast, table.outcome, table.row, table.rule, others),
                 (table.moves_to is None, table.changes_owner),
                 *[(finding.id, finding.severity, finding.status) for finding in table.findings],
-                *{(step.kind, step.one_way, step.undo_on): None for step in table.steps},
+                *{(step.kind, step.one_way): None for step in table.steps},
             )
             position = known.setdefault(key, len(known))
             if position == len(self.all):
@@ -138,7 +138,6 @@ def _tags(plan: Plan, table: TablePlan) -> Iterator[Tag]:
     yield from (("finding", finding_key(finding)) for finding in table.findings)
     converted = table.outcome in _CONVERTED and table.outcome != table.today
     found = {finding.id for finding in table.findings}
-    undone_on = {step.undo_on for step in table.steps if step.kind == "convert"}
     one_way = {step.kind for step in table.steps if step.one_way}
     marks = {
         "changes": converted or table.steps,
@@ -147,7 +146,7 @@ def _tags(plan: Plan, table: TablePlan) -> Iterator[Tag]:
         "to-acid": "convert" in one_way,
         "index-dropped": "drop-index" in one_way,
         "new-hash": "stamp" in one_way,
-        "early-undo": undone_on and "new" not in undone_on and not one_way and plan.has("strict_managed"),
+        "early-undo": table.today == "managed" and converted and not one_way and plan.has("strict_managed"),
         "drop-keeps": found & {"drop-keeps-data", "purge-ignored"},
         "drop-deletes": "drop-starts-deleting" in found,
         "moves": table.moves_to is not None,

@@ -18,7 +18,7 @@ def split_commands(text: str) -> list[str]:
 
 def split_code(text: str) -> list[str]:
     """Words and code by turns. Code is also a table's quoted name, and `anything else` without its backticks."""
-    parts = []
+    parts: list[str] = []
     for position, part in enumerate(split_commands(text)):
         parts += [part] if position % 2 else [piece for piece in _QUOTED.split(part) if piece is not None]
     return parts

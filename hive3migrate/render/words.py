@@ -47,7 +47,7 @@ def claim(name: str, trait: Trait) -> str:
 def decision(plan: Plan, row: Decision) -> str:
     """What an owner typed, for someone who does not know the ids."""
     answer = parse(0, row)
-    if answer.finding in plan.rules:
+    if answer.finding and answer.finding in plan.rules:
         return f"Accept the risk: {plan.rules[answer.finding].title}"
     if answer.verb in OUTCOMES:
         return f"Make it: {CLASS_NAMES[answer.verb]}"

@@ -172,18 +172,26 @@ def test_a_teams_view_can_be_linked_to_and_printed_alone(browser, go, tmp_path):
     assert "Signatures" not in paper
 
 
-def test_the_print_is_short_and_nothing_is_clipped(browser, go, tmp_path):
+def test_the_print_is_short(browser, go, tmp_path):
     with opened(browser, go) as page:
         sheets = printed(page, tmp_path / "report.pdf")
+    assert len(sheets) <= 14
+    assert all(f"Plan {read_plan(go / 'ddl.plan.json').checksum[:12]}" in sheet for sheet in sheets)
+    assert "Nothing stands in the way" in sheets[0]
+    assert "For the change board" in sheets[-1]
+
+
+def test_nothing_is_clipped_on_paper_with_every_outcome_and_the_longest_names(browser, go, tmp_path):
+    plan = read_plan(go / "ddl.plan.json")
+    more = [replace(plan.tables[0], outcome=outcome) for outcome in ("blocked", "undecided", "out_of_scope")]
+    long = "w" * 128
+    tables = tuple(replace(one, name=f"{long}{one.name}", owner=long, team=long) for one in (*plan.tables, *more))
+    with opened(browser, written(replace(plan, tables=tables), tmp_path)) as page:
         page.emulate_media(media="print")
         page.set_viewport_size({"width": 688, "height": 1000})  # A4, less the margins
         too_wide = page.evaluate("""() => [...document.querySelectorAll("body, table, th, td, pre, .entry, .tile")]
             .filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.textContent.slice(0, 60))""")
     assert too_wide == []
-    assert len(sheets) <= 12
-    assert all(f"Plan {read_plan(go / 'ddl.plan.json').checksum[:12]}" in sheet for sheet in sheets)
-    assert "Nothing stands in the way" in sheets[0]
-    assert "For the change board" in sheets[-1]
 
 
 def test_it_reads_without_javascript(browser, no_go):

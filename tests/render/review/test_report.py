@@ -54,7 +54,9 @@ def test_the_matrix_has_this_clusters_counts(no_go):
 
 def test_what_is_signed_for(no_go):
     signing = text(saved(no_go), "signing")
-    counts = {title: int(n) for n, title in re.findall(r"(\d+) tables? (?:at least )?[\d.]+ \w+ ([^.]+)\.", signing)}
+    counts = {
+        title: int(n) for n, title in re.findall(r"(\d+) tables? (?:(?:at least )?[\d.]+ \w+ )?([^.]+)\.", signing)
+    }
     assert counts["Becomes full ACID"] + counts["Becomes insert-only ACID"] + counts["Index is dropped"] == 36
     assert counts["DROP stops deleting the data"] == 5
     assert counts["Timestamps in RCFile will read differently"] == 1
