@@ -29,7 +29,7 @@ _SIGNS = re.compile(
 # What a terminal adds: the wrap of an echo, colours, and the NUL with which an old beeline quotes.
 _TERMINAL = re.compile(r" \r(?!\r*$)|\r|\0|\x1b\[[0-9;?]*[A-Za-z]")
 _BEHIND_COMMENT = re.compile(r"-- ?")
-_HOW = "Make it with `beeline -u URL --force=true -f describe.sql > describe.txt 2>&1`, not silently"
+_HOW = "Make it with `beeline -u URL < describe.sql > describe.txt 2>&1`, not silently"
 _DESCRIBED, _CREATED, _FAILED = 2, 1, 0
 
 _Name = tuple[str, str]
@@ -43,19 +43,20 @@ def read_transcript(path: Path, *, databases: Sequence[str] = ()) -> Catalog:
     conversation = Conversation()
     best: dict[_Name, tuple[int, Description]] = {}
     left_out: Counter[str] = Counter()
-    cut = False
+    cut = stopped = False
     for answer in conversation.answers(_lines(path)):
         rank, table = _read(answer, conversation.version or "", left_out)
-        cut = not answer.whole and not answer.error and (rank == _FAILED or answer.boxed)
+        cut = not answer.whole and (rank == _FAILED or answer.boxed)
+        stopped = bool(answer.error and answer.question)  # a script ends at its first error
         if table and rank is not None and rank >= best.get((table.database, table.name), (_FAILED,))[0]:
             best[table.database, table.name] = rank, table
-    if cut or conversation.unfinished:
-        raise UserError(
-            f"{path} is cut off, and the tables that it lacks could change the plan of the others. Copy or make it "
-            "again. If the session really ended there, put the line !quit after its last answer."
-        )
     if not any(rank > _FAILED for rank, _ in best.values()):
         raise _nothing_described(path, left_out, [table for _, table in best.values()])
+    if cut or stopped or conversation.unfinished:
+        raise UserError(
+            f"{path} {'stops at an error' if stopped else 'is cut off'}, and the tables that it lacks could change the "
+            f"plan of the others. {_HOW}. If nothing is missing, put the line !quit at its end."
+        )
 
     chosen = chosen_databases(sorted({database for database, _ in best}), databases, str(path))
     wanted = set(chosen)

@@ -107,8 +107,7 @@ class Session:
     def ask(self, sql: str, settings: Mapping[str, str] | None = None) -> list[Row]:
         """The rows of a short statement, run within one request and so within the time limit.
 
-        For each statement that it runs in the background, Hive 2.3 connects to the metastore twice, which takes
-        longer than most statements do.
+        For a statement in the background, Hive 2.3 may connect to the metastore anew, which takes longer than it.
         """
         with self._finished(sql, settings, in_background=False) as cursor:
             return list(self._fetched(cursor))

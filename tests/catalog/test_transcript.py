@@ -206,6 +206,12 @@ def test_an_unclosed_session_is_taken_on_the_users_word(saved, whole):
     assert tables_of(read(saved(text + "\n!quit\n"))) == whole[DESCRIBE]
 
 
+def test_a_script_that_stopped_at_its_first_error_is_refused(saved):
+    text = text_of(DESCRIBE).partition("(state=08S01,code=1)")[0] + "\nClosing: 0: jdbc:hive2://localhost:10000\n"
+    with pytest.raises(UserError, match="stops at an error"):
+        read(saved(text))
+
+
 def test_create_statements_need_no_echo(saved, whole):
     silent = "\n".join(line for line in text_of(CREATE).split("\n") if line.startswith(("|", "+")))
     for text in (silent, unboxed("\t")(silent + "\n"), re.sub(r"(?m)'\)$", "');", unboxed("\t")(silent + "\n"))):

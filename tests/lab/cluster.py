@@ -109,9 +109,9 @@ class Lab:
             client, hive.BEELINE, "-u", url, "-n", "hive", *args, user="hive", level="ERROR", **run_options
         )
 
-    def transcript(self, server, *args):
-        """All that beeline prints, as `2>&1` would save it."""
-        return self.beeline(server, *args, capture_output=False, stdout=PIPE, stderr=STDOUT).stdout
+    def transcript(self, server, script):
+        """What `beeline < script 2>&1` prints."""
+        return self.beeline(server, input=script, capture_output=False, stdout=PIPE, stderr=STDOUT).stdout
 
     def migration_tool(self, *args, server="hive4"):
         """Hive's own HiveStrictManagedMigration."""

@@ -3,7 +3,7 @@
 import subprocess
 from dataclasses import dataclass, field
 
-from tests.lab import java, processes
+from tests.lab import java, kerberos, processes
 from tests.lab.layout import (
     DATABASE_PORT,
     EXTERNAL_WAREHOUSE,
@@ -83,7 +83,8 @@ _SETTINGS = {
 
 
 def configure(server, settings):
-    java.configure(server, hive=_SETTINGS | SERVERS[server].settings | settings)
+    core = {key: value for key, value in settings.items() if key.startswith(("hadoop.", "ipc."))}
+    java.configure(server, core=core, hive=_SETTINGS | SERVERS[server].settings | settings)
 
 
 def start_metastore(server):
@@ -94,7 +95,10 @@ def start_metastore(server):
 
 def start_hiveserver(server, java_options=()):
     main = "org.apache.hive.service.server.HiveServer2"
-    processes.spawn("hs2", *_command(server, main, user="hive", level="INFO", options=java_options), HIVESERVER_PORT)
+    command, env = _command(server, main, user="hive", level="INFO", options=java_options)
+    if kerberos.JAVA_OPTIONS[0] in java_options:
+        del env["HADOOP_USER_NAME"]  # Hive would act as that user, who has no keys
+    processes.spawn("hs2", command, env, HIVESERVER_PORT)
 
 
 def tool(server, main, *args, user, level, **run_options):

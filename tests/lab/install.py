@@ -116,6 +116,8 @@ def _pom(name):
             wanted.append(_dependency("org.apache.hive", artifact, stack.hive, without_hadoop))
         wanted.append(_dependency("org.mariadb.jdbc", "mariadb-java-client", "2.7.12"))
         wanted.append(_dependency("com.lmax", "disruptor", "3.3.7"))
+    if name == "hive2":  # Maven would mix two releases, with which HiveServer2 cannot register in ZooKeeper
+        wanted.append(_dependency("org.apache.curator", "curator-framework", "2.13.0"))
     if stack.tez:
         for artifact in ("tez-dag", "tez-mapreduce"):
             wanted.append(_dependency("org.apache.tez", artifact, stack.tez, without_hadoop))

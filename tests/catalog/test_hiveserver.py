@@ -1,0 +1,156 @@
+"""Real servers. The metastore's database is the judge of what a scan through HiveServer2 finds."""
+
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from hive3migrate.catalog import hiveserver_partitions, read_catalog
+from hive3migrate.common.access import Access
+from hive3migrate.common.errors import UserError
+from hive3migrate.inventory.store import read_inventory
+from hive3migrate.remote.hiveserver_errors import ConnectionLost
+from tests.catalog.hiveservers import STATISTICS, build_oddities, differences, planned, scan, tables_of
+from tests.lab import processes
+from tests.lab.layout import DATABASE_URL, HIVESERVER_URL, RUN, WAREHOUSE
+from tests.support import expected
+
+pytestmark = pytest.mark.server
+
+HIVE = Access(user="hive")
+FACTS = ["databases", "tables", "partitions", "locations", "entries", "indexes", "functions", "compactions"]
+
+
+def facts(folder):
+    inventory = read_inventory(folder / "inventory.zip")
+    return {name: getattr(inventory, name).to_pylist() for name in FACTS} | {"gaps": inventory.manifest.gaps}
+
+
+def described():
+    return (RUN / "hs2.log").read_text(errors="replace").count("): DESCRIBE FORMATTED") // 2
+
+
+def test_scan_and_plan_give_the_expected_classes_also_after_a_kill(estate_on_hive2, tmp_path):
+    whole, killed = tmp_path / "whole", tmp_path / "killed"
+    whole.mkdir(), killed.mkdir()
+    scan(whole, "--metastore", HIVESERVER_URL)
+
+    command = [sys.executable, "-m", "hive3migrate", "scan", "--metastore", HIVESERVER_URL, "--connections", "1"]
+    with subprocess.Popen(command, cwd=killed) as process:
+
+        def saved():
+            return list(killed.rglob("tables-*.arrows"))
+
+        processes.wait_until(lambda: len(saved()) >= 2 or process.poll() is not None, "a checkpoint")
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert not (killed / "inventory.zip").exists()
+    before = described()
+    scan(killed, "--metastore", HIVESERVER_URL)
+    assert 0 < described() - before < len(expected()) - 1
+    assert facts(killed) == facts(whole)
+    assert [path.name for path in killed.iterdir()] == ["inventory.zip"]
+
+    assert planned(whole) == expected()
+
+
+def test_patterns_choose_databases(estate_on_hive2):
+    catalog = read_catalog(HIVESERVER_URL, access=HIVE, databases=["T*", "def?ult"])
+    assert list(tables_of(catalog)) == sorted(name for name in expected() if name.startswith(("times.", "default.")))
+    assert catalog.databases["name"].to_pylist() == ["default", "times"]
+    assert not len(catalog.compactions)
+    assert catalog.settings["hive.metastore.warehouse.dir"] == WAREHOUSE
+    with pytest.raises(UserError, match=r"No database .* matches 'sales'"):
+        read_catalog(HIVESERVER_URL, access=HIVE, databases=["sales"])
+
+
+def test_a_scan_outlasts_its_server_and_its_metastore(estate_on_hive2, tmp_path):
+    lab, options = estate_on_hive2, {"databases": ["matrix", "quirks"]}
+    undisturbed = read_catalog(HIVESERVER_URL, access=HIVE, **options)
+    restarts = []
+
+    def restart(name):
+        if restarts:
+            restarts[-1].join()
+        lab.stop(name)
+        restarts.append(threading.Thread(target=lab.start, args=[name]))
+        restarts[-1].start()
+
+    def kill_server(label, done, total):
+        if done == 3:
+            lab.stop("hs2")
+
+    with pytest.raises(ConnectionLost, match="localhost:10000"):
+        impatient = Access(user="hive", retries=0, connections=1)
+        read_catalog(HIVESERVER_URL, access=impatient, progress=kill_server, checkpoint=tmp_path, **options)
+    lab.start("hs2")
+
+    def disturb(label, done, total):
+        assert "resumed" in label
+        if not restarts:
+            restart("hs2")
+        elif len(restarts) == 1 and done >= 12:
+            restart("metastore")
+
+    patient = Access(user="hive", retries=12, connections=2)
+    assert read_catalog(HIVESERVER_URL, access=patient, progress=disturb, checkpoint=tmp_path, **options) == undisturbed
+    restarts[1].join()
+
+
+def test_every_hive_gives_the_facts_of_its_database(estate_on_hive2, monkeypatch):
+    lab = estate_on_hive2
+    build_oddities(lab)
+    lab.mysql(
+        "INSERT INTO TXNS (TXN_ID, TXN_STATE, TXN_STARTED, TXN_LAST_HEARTBEAT, TXN_USER, TXN_HOST) "
+        "VALUES (900, 'o', 4e12, 4e12, 'flume', 'edge'); UPDATE NEXT_TXN_ID SET NTXN_NEXT = 901"
+    )
+    for server in ("hive2", "hive3", "hive4"):
+        if server != "hive2":
+            lab.up(server)
+        truth = read_catalog(DATABASE_URL, access=HIVE)
+        found = read_catalog(HIVESERVER_URL, access=HIVE)
+        assert_same_facts(server, found, truth)
+
+        # In ranges of partitions, as for a large table; and where Hive refuses a query of them all.
+        with monkeypatch.context() as patch:
+            patch.setattr(hiveserver_partitions, "PARTITIONS_PER_PLAN", 1)
+            patch.setattr(hiveserver_partitions, "_ONE_AT_A_TIME", 0)
+            in_ranges = read_catalog(HIVESERVER_URL, access=HIVE, databases=["odd", "acid"])
+        strict = read_catalog(f"{HIVESERVER_URL}/?hive.mapred.mode=strict", access=HIVE, databases=["odd"])
+        for catalog in (in_ranges, strict):
+            assert catalog.gaps == (), server
+            for name, table in tables_of(catalog).items():
+                assert table["partitions"] == tables_of(truth)[name]["partitions"], server
+
+
+def assert_same_facts(server, found, truth):
+    unseen, wrong = differences(found, truth)
+    # Only SHOW CREATE TABLE describes these, and it leaves out the owner, the statistics and a default.
+    by_create = ["shapes.lost_serde", *["shapes.a_materialized_view"] * (server == "hive4")]
+    for name in by_create:
+        assert unseen.pop(name) <= {"owner", "columns", "view_text"}, server
+        seen, true = wrong.pop((name, "properties"))
+        assert seen == [pair for pair in true if pair[0] not in STATISTICS], server
+    assert wrong.pop(("shapes.lost_serde", "serde_properties")) == ([], [("serialization.format", "1")]), server
+    # Padding hides a value's last blanks.
+    assert wrong.pop(("odd.spaced", "serde_properties"))[0][0] == ("field.delim", ""), server
+    if server == "hive3":
+        index_table = "shapes.shapes__indexed_by_val__"
+        assert "type" not in unseen.pop(index_table)
+        assert "INDEX_TABLE" in wrong.pop((index_table, "error"))[0]
+        del wrong[index_table, "partitions_seen"]
+    assert (unseen, wrong) == ({}, {}), server
+
+    assert found.hive_version.startswith(server[-1])
+    assert found.databases == truth.databases, server
+    assert found.functions.to_pylist() == truth.functions.to_pylist() != [], server
+    assert found.compactions.drop(["id"]).to_pylist() == truth.compactions.drop(["id"]).to_pylist() != [], server
+    assert found.transactions.drop(["tables"]).to_pylist() == truth.transactions.drop(["tables"]).to_pylist(), server
+    assert "flume" in found.transactions["user"].to_pylist()
+    if server == "hive2":
+        assert found.indexes.to_pylist() == truth.indexes.to_pylist() != []
+        assert (found.coverage, found.gaps) == (truth.coverage, ())
+    else:
+        assert found.coverage["indexes"] == "unseen"
