@@ -121,6 +121,8 @@ def _found(summary: "ScanSummary") -> list[str]:
         ("Directories", ", ".join(states) or "none"),
         ("Data files", f"{summary.files:,} ({decimal(summary.bytes)})"),
     ]
+    if "missing" in summary.directories and any(source.kind == "oiv" for source in summary.sources):
+        rows.append(("Note", "a directory that is newer than the image, or cut from its end, looks missing too"))
     return [f"{label:<12} {text}" for label, text in rows]
 
 

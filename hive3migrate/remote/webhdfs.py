@@ -71,7 +71,7 @@ class WebHdfs:
                     return _following(statuses, after), None
                 if statuses := _following(statuses, after):
                     return statuses, statuses[-1].name
-        # The server is older than Hadoop 2.8, or makes no headway.
+        # The server cannot page, like Hadoop 2.7, or makes no headway.
         return _following(self._statuses(self._call("GET", path, op="LISTSTATUS")), after), None
 
     def rename(self, source: str, destination: str) -> bool:
@@ -88,13 +88,13 @@ class WebHdfs:
         self._call("PUT", path, op="SETOWNER", **names)
 
     def _call(self, method: str, path: str, **query: str) -> Any:
-        if ("%" in path or "+" in path) and self._decodes_twice:
+        if method == "GET" and ("%" in path or "+" in path) and self._decodes_twice:
             path = quote(path)
         return self._transport.request(method, path, query, once=query["op"] == "RENAME", convert=_status)
 
     @cached_property
     def _decodes_twice(self) -> bool:
-        """Hadoop 3.1.0 to 3.1.2 and 3.2.0 do (HDFS-14423), and would look for `a b` when asked for `a+b`."""
+        """Hadoop 3.1.0 does when it reads, and so looks for `a b` when it is asked for `a+b`."""
         try:
             self._transport.request("GET", "/hive3migrate-probe-%41", {"op": "GETFILESTATUS"})
         except HdfsError as error:

@@ -31,14 +31,16 @@ def assert_estate(path):
     assert classes(inventory) == expected()
 
 
-def odd_warehouse(names=ODD_NAMES):
+def odd_warehouse():
     """Partitions and tables with odd names, two missing ones, and two that only the superuser may read."""
-    tables = {"/odd/t": [f"/odd/t/p={name}" for name in names]}
-    return warehouse(tables | {f"/odd/{name}": [] for name in [*names, "gone", "a c", "closed/t", "half"]}, {})
+    tables = {"/odd/t": [f"/odd/t/p={name}" for name in ODD_NAMES]}
+    return warehouse(tables | {f"/odd/{name}": [] for name in [*ODD_NAMES, "gone", "a c", "closed/t", "half"]}, {})
 
 
-def odd_directories(names=ODD_NAMES):
-    return [f"/odd/{path}" for path in (*(f"t/p={name}/k=v" for name in names), *names, "closed/t", "half/closed")]
+def odd_directories():
+    return [
+        f"/odd/{path}" for path in (*(f"t/p={name}/k=v" for name in ODD_NAMES), *ODD_NAMES, "closed/t", "half/closed")
+    ]
 
 
 def make_odd_directories(url):
@@ -146,10 +148,11 @@ def test_a_scan_fails_over_and_outlasts_the_loss_of_its_namenode(tmp_path, monke
 def test_the_hadoop_of_hdp_3_which_decodes_paths_twice(tmp_path):
     with NameNode(tmp_path, stack="hive3") as node:
         node.start()
-        node.dfs("-mkdir", "-p", *odd_directories(ODD_NAMES[:5]))
-        assert_odd_states(
-            scan_house(tmp_path, node.url, odd_warehouse(ODD_NAMES[:5]), hdfs_user="hdfs"), superuser=True
-        )
+        make_odd_directories(node.url)
+        assert_odd_states(scan_house(tmp_path, node.url, odd_warehouse(), hdfs_user="hdfs"), superuser=True)
+        with WebHdfs(node.url, SUPERUSER) as client:
+            assert client.rename("/odd/a+b", "/odd/gone")
+            assert client.status("/odd/a b")
 
 
 def test_spnego_over_tls(lab, tmp_path):
