@@ -105,7 +105,7 @@ def _read(answer: Answer, version: str, left_out: Counter[str]) -> tuple[int | N
         return _FAILED, undescribed(database.lower(), name, "Its CREATE statement is not whole in the transcript.")
 
     descriptions = sum(line.lstrip("|'\" ").startswith(HEADING) for line in lines)
-    if descriptions == 1 and question and question.describes:
+    if descriptions == 1 and question and question.describes and not answer.error:
         table = describe_formatted.read_table(question.name, rows_of(lines), version=version, whole=answer.whole)
         if table and question.database in (None, table.database):
             return _DESCRIBED, table
