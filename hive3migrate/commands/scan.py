@@ -1,6 +1,7 @@
 """Record a warehouse in an inventory."""
 
 import os
+import shutil
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -22,6 +23,7 @@ from hive3migrate.inventory.checkpoint import checkpoint
 from hive3migrate.inventory.locations import locate
 from hive3migrate.inventory.store import write_inventory
 from hive3migrate.inventory.summary import ScanSummary, summarise
+from hive3migrate.inventory.survey import OtherCluster
 from hive3migrate.remote.site import Site, nameservices, read_site
 from hive3migrate.remote.urls import is_hiveserver, is_url
 from hive3migrate.storage.filesystems import checked_alias
@@ -79,7 +81,11 @@ def scan(
         locations = locate(catalog, same, aliases)
         catalog = replace(catalog, partitions=catalog.partitions.drop_columns("location"))  # the largest column
         opened = sources.open(locations.wanted, locations.filesystems, saved.folder / "files")
-        inventory = build(catalog, locations, opened, database_patterns=databases, started=saved.started)
+        try:
+            inventory = build(catalog, locations, opened, database_patterns=databases, started=saved.started)
+        except OtherCluster:
+            shutil.rmtree(saved.folder / "files", ignore_errors=True)  # or the next run would not look again
+            raise
         if audit_logs:
             from hive3migrate.workload.audit import read_usage
 

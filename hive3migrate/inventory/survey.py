@@ -21,6 +21,10 @@ _CUT_SHARE, _FOREIGN_SHARE = 0.25, 0.9
 _MISSING_FLOOR = 5
 
 
+class OtherCluster(UserError):
+    """A source of files does not go with the metastore."""
+
+
 @dataclass(frozen=True)
 class Survey:
     facts: pa.Table
@@ -69,7 +73,7 @@ def _refuse_other_cluster(name: str, extent: Extent, facts: pa.Table, locations:
     filesystems = locations.filesystems
     for prefix in sorted({path.partition("/")[0] for path in extent.covered} - {""}):
         if on_cluster(other := filesystems.name(prefix)) and other not in filesystems.aliases.values():
-            raise UserError(
+            raise OtherCluster(
                 f"{name} lists {other}, but the metastore's tables are on {filesystems.main}. If those are two names "
                 f"for one file system, add --alias {other}. Otherwise list the metastore's own cluster."
             )
@@ -89,7 +93,7 @@ def _refuse_other_cluster(name: str, extent: Extent, facts: pa.Table, locations:
     else:
         return
     example = locations.keys.take(tables.filter(pc.invert(found.take(tables))))[0].as_py()
-    raise UserError(
+    raise OtherCluster(
         f"{name} has {lack}, such as {filesystems.uri(example)}. It is from another cluster or another directory, "
         "or it is cut off. Give --files the warehouse of this metastore."
     )

@@ -132,6 +132,14 @@ def test_a_scan_whose_server_stays_away_resumes_without_asking_again(tmp_path, m
         assert requests_of_a_scan() == whole
 
 
+def test_another_clusters_answers_are_refused_and_not_kept(tmp_path):
+    other = warehouse([], {})
+    other.tree.clear()
+    with gateway(lambda request: answer(other, request)) as server, pytest.raises(UserError, match="another cluster"):
+        scan(tmp_path, server.url)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_gateway_gets_the_password_only_when_it_asks_and_it_is_stored_nowhere(tmp_path):
     def knox(request):
         if request.headers["Authorization"] != f"Basic {base64.b64encode(b'ann:s3cr@t').decode()}":
