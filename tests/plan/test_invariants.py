@@ -101,7 +101,8 @@ def test_no_owner_is_guessed(tables, choice, listed):
 
     def opened(owner):
         def seen(fields):
-            return fields | {"state": "seen", "owner": owner} if fields["state"] == "denied" else fields
+            known = {"owner": "etl"} if fields["owner"] == "etl" else {}  # a listing shows who owns a closed directory
+            return fields | {"state": "seen", "owner": owner} | known if fields["state"] == "denied" else fields
 
         return [
             Table(

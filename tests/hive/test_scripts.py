@@ -1,0 +1,120 @@
+"""Real Hive judges the unedited scripts: each runs twice, and then every table has its class and its rows."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.hive import upgrade
+
+pytestmark = pytest.mark.server
+HERE = Path(__file__).parent
+# With several workers a queued compaction is taken up sooner.
+WORKERS = {"hive.compactor.worker.threads": "6"}
+
+
+def start_on_hive2(lab, *, more_traps=False):
+    """Each table's kind and rows."""
+    lab.restore()
+    lab.up("hive2", WORKERS)
+    before = upgrade.rows_on_hive2()
+    if more_traps:
+        lab.run_script(HERE / "more_traps.hql")
+        before |= lab.contents(only=set(lab.kinds()) - set(before))
+    return before
+
+
+def run_early_scripts(lab, folder):
+    upgrade.run_twice(lab, folder / "ddl.before-upgrade.sql")
+    upgrade.run_twice(lab, folder / "ddl.hdfs.sh")
+
+
+def finish_and_judge(lab, folder, plan, before, flags, ways=upgrade.READS):
+    upgrade.run_twice(lab, folder / "ddl.sql")
+    assert upgrade.wrong_classes(lab, plan, before) == {}
+    for way in ways:
+        assert upgrade.wrong_rows(lab, plan, before, way) == {}, way
+    assert upgrade.steps_of(upgrade.scan_and_plan(lab, folder / "again", *flags)) == {}
+
+
+def write_and_read(lab):
+    """The rows of a converted table of each ACID class, after a write. Hive's error stands in for them."""
+    lab.query("UPDATE matrix.orc_partitioned SET val = 'new' WHERE id = 1")
+    lab.query("INSERT INTO matrix.text_hive VALUES (7, 'new')")
+    tables = lab.contents(only={"matrix.orc_partitioned", "matrix.text_hive"}).values()
+    return [table.get("error") or [row.split("|")[1] for row in table["rows"]] for table in tables]
+
+
+def changed(lab, described, names):
+    now = upgrade.stored_properties(lab)
+    return [name for name in names if now[name] != described[name]]
+
+
+WRITTEN = [["new", *"bcdef"], [*"abcdef", "new"]]
+
+
+def test_apache_hive_3(lab, tmp_path):
+    flags = ("--target", "apache3.1")
+    before = start_on_hive2(lab)
+    plan = upgrade.scan_and_plan(lab, tmp_path, *flags)
+    run_early_scripts(lab, tmp_path)
+    lab.up("hive3")
+    described = upgrade.stored_properties(lab)
+    finish_and_judge(lab, tmp_path, plan, before, flags)
+    assert write_and_read(lab) == WRITTEN
+
+    upgrade.run_twice(lab, tmp_path / "ddl.undo.sql")
+    undone = upgrade.undone_on(plan, "new")
+    assert changed(lab, described, undone) == []
+
+
+@pytest.fixture(scope="module")
+def frozen(lab, tmp_path_factory):
+    """The plans for hdp3.1 and hive4, and an export of the estate after their early scripts, which are the same."""
+    folder = tmp_path_factory.mktemp("frozen")
+    start_on_hive2(lab)
+    plans = {target: upgrade.scan_and_plan(lab, folder / target, "--target", target) for target in ("hdp3.1", "hive4")}
+    for script in ("ddl.before-upgrade.sql", "ddl.hdfs.sh"):
+        assert upgrade.statements(folder / "hdp3.1" / script) == upgrade.statements(folder / "hive4" / script)
+    described = upgrade.stored_properties(lab)
+    run_early_scripts(lab, folder / "hdp3.1")
+    lab.export(folder / "export")
+    return folder, plans, described
+
+
+def test_the_undo_on_the_old_hive(lab, frozen):
+    folder, plans, described = frozen
+    lab.restore(folder / "export")
+    lab.up("hive2")
+    undone = upgrade.undone_on(plans["hdp3.1"], "old")
+    assert changed(lab, described, undone) == undone
+    upgrade.run_twice(lab, folder / "hdp3.1" / "ddl.undo.sql")
+    assert changed(lab, described, undone) == []
+
+
+@pytest.mark.parametrize(("server", "target"), [("hive3-strict", "hdp3.1"), ("hive4", "hive4")])
+def test_a_strict_target(lab, frozen, server, target):
+    folder, plans, _ = frozen
+    lab.restore(folder / "export")
+    lab.up(server)
+    finish_and_judge(lab, folder / target, plans[target], upgrade.rows_on_hive2(), ("--target", target))
+    crud, insert_only = write_and_read(lab)
+    assert crud == WRITTEN[0]
+    if "first-insert-fails" in upgrade.findings_of(plans[target], "matrix.text_hive"):
+        assert "Not a file" in insert_only
+    else:
+        assert insert_only == WRITTEN[1]
+
+
+def test_decisions_in_the_vendors_order(lab, tmp_path):
+    flags = ("--decisions", HERE / "decisions.csv")
+    before = start_on_hive2(lab, more_traps=True)
+    assert upgrade.scan_and_plan(lab, tmp_path)["verdict"] == "no-go"
+    plan = upgrade.scan_and_plan(lab, tmp_path, *flags)
+    assert plan["verdict"] == "go"
+    run_early_scripts(lab, tmp_path)
+    lab.up("hive4")
+    done = lab.migration_tool("-m", "automatic", "--modifyManagedTables", "--oldWarehouseRoot", "/apps/hive/warehouse")
+    assert done.returncode == 0, done.stderr[-2000:]
+    assert lab.kinds()["matrix.orc_partitioned"] == "crud"
+    finish_and_judge(lab, tmp_path, plan, before, flags)
+    assert write_and_read(lab) == WRITTEN

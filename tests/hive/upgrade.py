@@ -1,0 +1,94 @@
+"""An upgrade done by hand with the unedited scripts, and what real Hive says of it."""
+
+import json
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support import ESTATE, run
+
+READS = {
+    "fetch": (),
+    "mapreduce": ("hive.fetch.task.conversion=none",),
+    "tez": ("hive.fetch.task.conversion=none", "hive.execution.engine=tez"),
+}
+_SESSIONS = 3
+_KEPT_BY_HIVE = re.compile("transient_|last_modified_|COLUMN_STATS|numFiles|numRows|totalSize|rawDataSize")
+
+
+def rows_on_hive2():
+    return json.loads((ESTATE / "rows-on-hive2.json").read_text())
+
+
+def scan_and_plan(lab, folder, *flags):
+    folder.mkdir(exist_ok=True)
+    for command in (("scan", "--metastore", lab.DATABASE_URL, "--files", lab.WEBHDFS_URL), ("plan", *flags)):
+        done = run(*command, cwd=folder, env={"HADOOP_USER_NAME": "hdfs"})
+        assert done.returncode == 0, done.stderr
+    return json.loads((folder / "ddl.plan.json").read_text())
+
+
+def run_twice(lab, script):
+    for _ in range(2):
+        if script.suffix == ".sh":
+            done = subprocess.run(["bash", script], env=lab.shell_environment(), text=True, capture_output=True)
+        else:
+            done = lab.beeline(lab.server, "-f", script)
+        assert done.returncode == 0 and "Error:" not in done.stderr, (done.stdout + done.stderr)[-2000:]
+        if script.name == "ddl.before-upgrade.sql":
+            lab.wait_for_compactions()
+
+
+def wrong_classes(lab, plan, before):
+    """A table without a statement is left to the vendor's tool."""
+    kinds, wrong = lab.kinds(), {}
+    for table in plan["tables"]:
+        name, outcome = table["name"], table["outcome"]
+        if table["today"] == "view":
+            outcome = before[name]["kind"]
+        if outcome not in ("blocked", "unchanged") and kinds.get(name, "dropped") != outcome:
+            wrong[name] = f"{kinds.get(name)} in place of {outcome}"
+    return wrong
+
+
+def wrong_rows(lab, plan, before, way):
+    """The tables that read differently although the plan did not say so."""
+    names = [one["name"] for one in plan["tables"] if "rows" in before[one["name"]] and not _announced(one, plan)]
+    with ThreadPoolExecutor(_SESSIONS) as pool:  # a small job spends most of its time waiting
+        parts = pool.map(lambda n: lab.contents(*READS[way], only=names[n::_SESSIONS]), range(_SESSIONS))
+    return {name: table for part in parts for name, table in part.items() if table.get("rows") != before[name]["rows"]}
+
+
+def _announced(table, plan):
+    rules = [plan["rules"][finding["id"]] for finding in table["findings"]]
+    return any(rule["topic"] == "shift" or rule["kind"] == "job" for rule in rules)
+
+
+def stored_properties(lab):
+    """Each table's type and properties in the metastore, but for those that Hive keeps up by itself."""
+    rows = lab.mysql(
+        "SELECT CONCAT(NAME, '.', TBL_NAME), TBL_TYPE, PARAM_KEY, PARAM_VALUE "
+        "FROM TBLS JOIN DBS USING (DB_ID) JOIN TABLE_PARAMS USING (TBL_ID)"
+    )
+    tables = {}
+    for name, table_type, key, value in (row.split("\t") for row in rows.splitlines()):
+        tables.setdefault(name, {"type": table_type}).update({} if _KEPT_BY_HIVE.match(key) else {key: value})
+    return tables
+
+
+def statements(script):
+    return [line for line in script.read_text().splitlines() if not line.startswith(("--", "#"))]
+
+
+def steps_of(plan):
+    return {table["name"]: table["steps"] for table in plan["tables"] if table["steps"]}
+
+
+def undone_on(plan, side):
+    names = [name for name, steps in steps_of(plan).items() if any(step.get("undo_on") == side for step in steps)]
+    assert names
+    return names
+
+
+def findings_of(plan, name):
+    return [finding["id"] for table in plan["tables"] if table["name"] == name for finding in table["findings"]]
