@@ -1,16 +1,22 @@
 """Files through WebHDFS: a request for each directory."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 
 from hive3migrate.common.coverage import Gap, Source
 from hive3migrate.common.progress import Progress
-from hive3migrate.remote.webhdfs import HdfsError, WebHdfs
+from hive3migrate.remote.webhdfs import HdfsError, Status, WebHdfs
 from hive3migrate.storage.crawl import Crawl, Findings, Row, Step
 from hive3migrate.storage.filesystems import Filesystems
 from hive3migrate.storage.model import Extent, Wanted
+
+_PAGE = 1000  # dfs.ls.limit, by default
+_FEWEST_SIBLINGS = 4
 
 
 class WebFiles:
@@ -23,7 +29,7 @@ class WebFiles:
         self._trees, singles = (
             [key for key in keys if key.partition("/")[0] == self._prefix] for keys in (wanted.trees, wanted.singles)
         )
-        first = [*(("tree", key) for key in self._trees), *(("single", key) for key in singles)]
+        first = [*_by_parent(self._trees), *(("single", key) for key in singles)]
         label = f"Paths from {client.url.name}"
         self._crawl = Crawl(first, self._take, workers=workers, folder=folder, label=label, progress=progress)
 
@@ -34,9 +40,11 @@ class WebFiles:
         return Extent(covered=(*self._trees, *self._crawl.absent), holes=tuple(self._crawl.holes), one_namenode=True)
 
     def _take(self, step: Step) -> Findings:
-        action, key, *after = step
+        action, key, *more = step
+        if action == "siblings":
+            return self._siblings(key, more)
         try:
-            return self._page(key, *after) if action == "page" else self._own_line(key, deep=action == "tree")
+            return self._page(key, *more) if action == "page" else self._own_line(key, deep=action == "tree")
         except HdfsError as error:
             if error.denied:
                 return Findings(holes=[Gap(key, "denied", "Permission denied")])
@@ -46,14 +54,43 @@ class WebFiles:
             reason = "it went away during the scan" if error.missing else f"WebHDFS refused: {error.message}"
             return Findings(holes=[Gap(key, "unseen", reason)])
 
+    def _siblings(self, parent: str, keys: list[str]) -> Findings:
+        """Their own lines from the parent's listing, while that takes fewer requests. The rest are asked for alone."""
+        wanted, rows = set(keys), []
+        with suppress(HdfsError):
+            for status in islice(self._client.children(parent.removeprefix(self._prefix)), _PAGE * len(keys) // 4):
+                if (key := f"{parent}/{status.name}") in wanted:
+                    wanted.remove(key)
+                    rows.append(_row(key, status))
+        return Findings(rows, steps=[*_pages(rows), *(("tree", key) for key in sorted(wanted))])
+
     def _own_line(self, key: str, *, deep: bool) -> Findings:
         status = self._client.status(key.removeprefix(self._prefix))
         if status is None:
             return Findings(absent=[key])
-        return Findings([(key, *status[1:])], steps=[("page", key, "")] if deep and status.is_directory else [])
+        rows = [_row(key, status)]
+        return Findings(rows, steps=_pages(rows) if deep else [])
 
     def _page(self, key: str, after: str) -> Findings:
         statuses, last = self._client.page(key.removeprefix(self._prefix), after)
-        rows: list[Row] = [(f"{key}/{status.name}", *status[1:]) for status in statuses if status.name]
-        steps: list[Step] = [] if last is None else [("page", key, last)]
-        return Findings(rows, steps=steps + [("page", path, "") for path, is_directory, *_ in rows if is_directory])
+        rows = [_row(f"{key}/{status.name}", status) for status in statuses if status.name]
+        return Findings(rows, steps=[*([] if last is None else [("page", key, last)]), *_pages(rows)])
+
+
+def _row(key: str, status: Status) -> Row:
+    return (key, *status[1:])
+
+
+def _pages(rows: Sequence[Row]) -> list[Step]:
+    return [("page", key, "") for key, is_directory, *_ in rows if is_directory]
+
+
+def _by_parent(trees: Sequence[str]) -> Iterator[Step]:
+    families = defaultdict(list)
+    for key in trees:
+        families[key.rpartition("/")[0]].append(key)
+    for parent, keys in families.items():
+        if len(keys) >= _FEWEST_SIBLINGS:
+            yield ("siblings", parent, *keys)
+        else:
+            yield from (("tree", key) for key in keys)

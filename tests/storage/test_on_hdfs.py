@@ -103,16 +103,17 @@ def test_a_wrong_port_or_scheme_is_named(namenode):
 
 
 def test_a_killed_scan_resumes(namenode, tmp_path):
-    script = f"""
-from hive3migrate import cli
+    script = """
+import os, runpy
 from hive3migrate.storage import crawl
 crawl._SAVE_ROWS = 100
 save = crawl.Crawl._save
 crawl.Crawl._save = lambda *args: (save(*args), os.kill(os.getpid(), 9))
-cli.app(["scan", "--metastore", "{DUMP}", "--files", "{namenode.url}", "--hdfs-user", "hdfs"])
+runpy.run_module("hive3migrate", run_name="__main__")
 """
-    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -9
-    done = run("scan", "--metastore", DUMP, "--files", namenode.url, "--hdfs-user", "hdfs", cwd=tmp_path)
+    arguments = ["scan", "--metastore", DUMP, "--files", namenode.url, "--hdfs-user", "hdfs"]
+    assert subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path).returncode == -9
+    done = run(*arguments, cwd=tmp_path)
     assert "Went on from the scan" in done.stdout
     assert_estate(tmp_path / "inventory.zip")
     assert [path.name for path in tmp_path.iterdir()] == ["inventory.zip"]

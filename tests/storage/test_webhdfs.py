@@ -60,6 +60,16 @@ def test_it_walks_only_tables_and_keeps_to_the_cap(tmp_path):
     assert all(request.path.startswith("/w/") for request in server.requests if request.op != "GETFILESTATUS")
 
 
+@pytest.mark.parametrize("may_list", [True, False])
+def test_tables_side_by_side_take_their_own_lines_from_their_parent_if_it_may_be_listed(tmp_path, may_list):
+    house = warehouse([f"/w/{name}" for name in "abcdef"], {f"/w/{name}/x": FILE for name in "abcdez"})
+    denial = remote_error(403, "AccessControlException")
+    with gateway(lambda request: answer(house, request) if may_list or request.path != "/w" else denial) as server:
+        assert_whole(scan(tmp_path, server.url, house), tmp_path, house)
+    alone = [request for request in server.requests if request.op == "GETFILESTATUS" and "/w/" in request.path]
+    assert len(alone) == (1 if may_list else 6)
+
+
 def hadoop_2_7(request):
     if request.op == "LISTSTATUS_BATCH":
         message = 'Invalid value for webhdfs parameter "op": No enum constant GetOpParam.Op.LISTSTATUS_BATCH'
