@@ -97,8 +97,8 @@ def scan(
 
 
 def _check_out(out: Path, inputs: Sequence[str]) -> None:
-    if os.path.isdir(out) or not out.name:  # noqa: PTH112 (never raises)
-        raise UserError(f"--out is the directory {out}. Give the name of a file, such as {out / 'inventory.zip'}.")
+    if not out.name or (os.path.exists(out) and not os.path.isfile(out)):  # noqa: PTH110, PTH113 (never raise)
+        raise UserError(f"--out {out} is a directory or a device. Give the name of a file, such as inventory.zip.")
     if os.path.realpath(out) in map(os.path.realpath, inputs):
         raise UserError(f"--out would overwrite the input {out}. Give another name, such as inventory.zip.")
 

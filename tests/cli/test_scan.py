@@ -105,7 +105,7 @@ def test_a_nameservice_of_the_site_files_and_its_hosts_are_one_file_system(scan)
         (["--metastore", DUMP, "--files", "ann:s3cret@knox:8443/gateway"], "starts with its kind"),
         (["--metastore", DUMP, "--files", LISTING, "--audit-log", LISTING], "no HDFS audit event"),
         (["--metastore", DUMP, "--alias", "s3a://bucket"], "--alias takes"),
-        (["--metastore", DUMP, "--out", "."], "is the directory"),
+        (["--metastore", DUMP, "--out", "."], "is a directory or a device"),
         (["--metastore", DUMP, "--out", "inventory.zip/x.zip"], "Cannot write"),
         (["--metastore", "inventory.zip"], "would overwrite the input"),
         (["--metastore", DUMP, "--ask-password"], "needs a terminal"),
