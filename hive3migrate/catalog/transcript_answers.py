@@ -122,7 +122,11 @@ class Conversation:
                     typed = []
                 if prompt := _PROMPT.match(line):
                     self._database = prompt["database"] or self._database
-                    typed = [_unwrapped(line, prompt.start("typed"))]
+                    if _is_output(prompt["typed"]):  # a silent beeline echoes no statement, and ends no line
+                        yield "", True
+                        yield prompt["typed"], False
+                    else:
+                        typed = [_unwrapped(line, prompt.start("typed"))]
                 elif logged := _LOGGED.match(line):
                     yield logged[1], True
                 else:
@@ -156,6 +160,10 @@ def unwrap(line: str, first: str) -> str:
         quote, text = line[:1], line.rstrip()[1:]
         return text.removesuffix(quote).replace('""', '"') if quote == '"' else text.removesuffix("'")
     return line
+
+
+def _is_output(text: str) -> bool:
+    return bool(_BORDER.fullmatch(text) or _HEADINGS.fullmatch(text) or START.match(unwrap(text, text)))
 
 
 def _unwrapped(line: str, start: int) -> str:

@@ -214,7 +214,9 @@ def test_a_script_that_stopped_at_its_first_error_is_refused(saved):
 
 def test_create_statements_need_no_echo(saved, whole):
     silent = "\n".join(line for line in text_of(CREATE).split("\n") if line.startswith(("|", "+")))
-    for text in (silent, unboxed("\t")(silent + "\n"), re.sub(r"(?m)'\)$", "');", unboxed("\t")(silent + "\n"))):
+    bare = unboxed("\t")(silent + "\n")
+    behind_prompts = bare.replace("createtab_stmt", "").replace("CREATE ", f"{PROMPT}CREATE ")
+    for text in (silent, bare, re.sub(r"(?m)'\)$", "');", bare), behind_prompts):
         tables = tables_of(read(saved(text)))
         assert len(tables) == len(whole[CREATE]) - 1
         assert all(table | {"id": 0} == whole[CREATE][name] | {"id": 0} for name, table in tables.items())
