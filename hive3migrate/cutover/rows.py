@@ -4,7 +4,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -68,7 +68,17 @@ class Checksums:
         return self._latest.get((side, table))
 
     def take(self, side: Side, tables: Sequence[TablePlan], url: str, access: Access, progress: Progress) -> None:
+        """A job that fails beside others is tried once more by itself, since it may only have been crowded out."""
         self._ledger.begin()
+        self._pass(side, tables, url, access, lambda done: progress("Reading rows", done, len(tables)))
+        again = [table for table in tables if "Execution Error" in (self._latest[side, table.name].error or "")]
+        if again and access.connections > 1:
+            alone = replace(access, connections=1)
+            self._pass(side, again, url, alone, lambda done: progress("Reading again", done, len(again)))
+
+    def _pass(
+        self, side: Side, tables: Sequence[TablePlan], url: str, access: Access, report: Callable[[int], None]
+    ) -> None:
         taken = 0
 
         def read_and_keep(table: TablePlan, read: Callable[[Side, TablePlan], Reading]) -> Reading:
@@ -80,9 +90,9 @@ class Checksums:
             nonlocal taken
             taken += 1
             self._latest[side, reading.table] = reading
-            progress("Reading rows", taken, len(tables))
+            report(taken)
 
-        progress("Reading rows", 0, len(tables))
+        report(0)
         side_by_side(
             sorted(tables, key=lambda table: -(table.bytes or 0)),  # so that no big one starts last
             read_and_keep,

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.cutover.night.stage import ACID, Stage
+from tests.cutover.night.stage import ACID, ONE_JOB_AT_A_TIME, Stage
 from tests.cutover.saved import saved_plan
 from tests.warehouses import Table
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.server
 @pytest.fixture(scope="module")
 def stage(lab, tmp_path_factory):
     lab.reset()
-    lab.up("hive1")
+    lab.up("hive1", ONE_JOB_AT_A_TIME)
     stage = Stage(lab, tmp_path_factory.mktemp("hive1"), "old")
     stage.sql(
         f"CREATE TABLE acid (id INT, val STRING) {ACID}",

@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import ESTATE, run
 
@@ -12,7 +11,6 @@ READS = {
     "mapreduce": ("hive.fetch.task.conversion=none",),
     "tez": ("hive.fetch.task.conversion=none", "hive.execution.engine=tez"),
 }
-_SESSIONS = 3
 _KEPT_BY_HIVE = re.compile("transient_|last_modified_|COLUMN_STATS|numFiles|numRows|totalSize|rawDataSize")
 
 
@@ -54,9 +52,8 @@ def wrong_classes(lab, plan, before):
 def wrong_rows(lab, plan, before, way):
     """The tables that read differently although the plan did not say so."""
     names = [one["name"] for one in plan["tables"] if "rows" in before[one["name"]] and not _announced(one, plan)]
-    with ThreadPoolExecutor(_SESSIONS) as pool:  # a small job spends most of its time waiting
-        parts = pool.map(lambda n: lab.contents(*READS[way], only=names[n::_SESSIONS]), range(_SESSIONS))
-    return {name: table for part in parts for name, table in part.items() if table.get("rows") != before[name]["rows"]}
+    found = lab.contents(*READS[way], only=names)
+    return {name: table for name, table in found.items() if table.get("rows") != before[name]["rows"]}
 
 
 def _announced(table, plan):

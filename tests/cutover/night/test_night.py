@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from tests.cutover.night.stage import Stage
+from tests.cutover.night.stage import ONE_JOB_AT_A_TIME, Stage
 
 pytest.register_assert_rewrite("tests.cutover.night.scenarios")
 from tests.cutover.night import scenarios  # noqa: E402
@@ -24,7 +24,7 @@ SCENARIOS = [
 def upgraded(lab, request, tmp_path_factory):
     """For each scenario that is to run: its second half, or the error with which its first half ended."""
     lab.reset()
-    lab.up("hive2")
+    lab.up("hive2", ONE_JOB_AT_A_TIME)
     lab.query("CREATE TABLE source AS SELECT stack(6, 1,'a', 2,'b', 3,'c', 4,'d', 5,'e', 6,'f') AS (id, val)")
     new_stage = partial(Stage, lab, tmp_path_factory.mktemp("night"))
     halves = {}
@@ -36,7 +36,7 @@ def upgraded(lab, request, tmp_path_factory):
                 next(halves[scenario])
             except Exception as error:
                 halves[scenario] = error
-    lab.up("hive3")
+    lab.up("hive3", ONE_JOB_AT_A_TIME)
     return halves
 
 
