@@ -63,8 +63,6 @@ def empty_data_folder():
     folder, draft = HOME / "empty-mysql", HOME / "empty-mysql.draft"
     if not folder.exists():
         shutil.rmtree(draft, ignore_errors=True)
-        subprocess.run(
-            [install.program("mariadb-install-db"), *server_options(draft)], check=True, capture_output=True
-        )
+        subprocess.run([install.program("mariadb-install-db"), *server_options(draft)], check=True, capture_output=True)
         draft.rename(folder)
     return folder
