@@ -22,7 +22,7 @@ LONGEST_LINE = 16_000_000
 
 _SIGNS = re.compile(
     rf"{HEADING}|createtab_stmt|Connected to: Apache Hive"
-    r"|^\W{0,6}CREATE (?:EXTERNAL )?(?:TABLE `\S+`\(|VIEW `\S+` AS )"
+    r"|(?:^|>)\W{0,6}CREATE (?:EXTERNAL )?(?:TABLE `\S+`\(|VIEW `\S+` AS )"
     r"|(?:jdbc:hive2://[^>\n]{0,200}|^hive(?: \(\w+\))?)> ?(?i:desc|show create)",
     re.MULTILINE,
 )

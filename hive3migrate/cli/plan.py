@@ -68,7 +68,7 @@ def plan(
 
 
 def show_plan(summary: "Summary", out: Path) -> None:
-    from hive3migrate.render.amounts import count
+    from hive3migrate.common.amounts import count
     from hive3migrate.render.outputs import Outputs
 
     outputs = Outputs(out)

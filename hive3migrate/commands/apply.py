@@ -6,7 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import get_args
 
+from hive3migrate.commands.arguments import Texts, texts
 from hive3migrate.common.access import Access
+from hive3migrate.common.amounts import count
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.progress import Progress, silent
 from hive3migrate.cutover import course, live
@@ -20,17 +22,16 @@ from hive3migrate.plan.store import read_plan
 from hive3migrate.remote.hiveserver import connect
 from hive3migrate.remote.hiveserver_url import parse_url
 from hive3migrate.remote.webhdfs import WebHdfs
-from hive3migrate.render.amounts import count
 from hive3migrate.render.outputs import Outputs
 
 
 def apply(
-    plan: Path,
+    plan: Path | str,
     phase: ApplyPhase,
     *,
     metastore: str | None = None,
     files: str | None = None,
-    tables: Sequence[str] = (),
+    tables: Texts = (),
     allow_one_way: bool = False,
     dry_run: bool = False,
     wait_minutes: float = 240,
@@ -46,7 +47,7 @@ def apply(
     """
     if phase not in get_args(ApplyPhase):
         raise UserError(f"There is no phase called {phase!r}. Choose one of: {', '.join(get_args(ApplyPhase))}.")
-    access = access or Access()
+    plan, tables, access = Path(plan), texts(tables), access or Access()
     saved = read_plan(plan)
     _refuse_plan(saved, phase, tables)
     wanted = chosen(saved.tables, tables)

@@ -1,8 +1,9 @@
 """Find the jobs that the upgrade will break or slow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
+from hive3migrate.commands.arguments import Paths, texts
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.progress import Progress, silent
 from hive3migrate.plan.job_tables import table_info
@@ -16,9 +17,9 @@ DEFAULT_TARGET = "hdp3.1"
 
 
 def check(
-    paths: Sequence[Path | str],
+    paths: Paths,
     *,
-    plan: Path | None = None,
+    plan: Path | str | None = None,
     target: str | None = None,
     variables: Mapping[str, str] | None = None,
     fix: bool = False,
@@ -39,12 +40,12 @@ def check(
         target = saved.target
         tables = {table.name.lower(): table_info(table, saved.options.rebucket) for table in saved.tables}
     chosen = load_target(target or DEFAULT_TARGET)
-    result = check_paths(paths, chosen, tables, variables=variables, progress=progress)
+    result = check_paths(texts(paths), chosen, tables, variables=variables, progress=progress)
     fixes = plan_fixes(result.findings) if fix or diff else []
     writes = bool(fixes) and not diff
     if writes:
         write_fixes(fixes)
-        result = check_paths(paths, chosen, tables, variables=variables, progress=progress)
+        result = check_paths(texts(paths), chosen, tables, variables=variables, progress=progress)
     return CheckReport(
         target=chosen.name,
         planned=plan is not None,

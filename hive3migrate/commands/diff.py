@@ -7,7 +7,7 @@ from hive3migrate.inventory.store import read_inventory
 from hive3migrate.plan.store import read_plan
 
 
-def diff(plan: Path, inventory: Path) -> Drift:
+def diff(plan: Path | str, inventory: Path | str) -> Drift:
     """Plan a later inventory with the plan's own target, policy and decisions, and tell what differs."""
-    saved = read_plan(plan)
-    return compare(saved, plan_again(saved, read_inventory(inventory)))
+    saved = read_plan(Path(plan))
+    return compare(saved, plan_again(saved, read_inventory(Path(inventory))))

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from hive3migrate.commands.arguments import Paths, Texts, paths, texts
 from hive3migrate.common.atomic import replacing
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.inputs import head
@@ -28,12 +29,12 @@ def plan(
     out: Path | str = "ddl.sql",
     target: str = "hdp3.1",
     policy: str = "safe",
-    decisions: Sequence[Path | str] = (),
+    decisions: Paths = (),
     teams: Path | str | None = None,
-    databases: Sequence[str] = (),
+    databases: Texts = (),
     hive_user: str = "hive",
-    engines: Sequence[str] = (),
-    scripts: Sequence[Path | str] = (),
+    engines: Texts = (),
+    scripts: Paths = (),
     rebucket: bool = False,
     compactions: bool = False,
     by_database: bool = False,
@@ -41,12 +42,12 @@ def plan(
     progress: Progress = silent,
 ) -> Summary:
     """Write `out` and the files beside it, all or none. No connection is needed."""
-    outputs, answers = Outputs(Path(out)), [Path(path) for path in decisions]
-    _refuse_clobbering(outputs, [Path(path) for path in (inventory, teams, *decisions, *scripts) if path])
+    outputs, answers, jobs = Outputs(Path(out)), paths(decisions), paths(scripts)
+    _refuse_clobbering(outputs, [Path(path) for path in (inventory, teams, *answers, *jobs) if path])
     options = Options(
         hive_user=hive_user,
-        databases=tuple(databases),
-        engines=tuple(engine.lower() for engine in engines),
+        databases=tuple(texts(databases)),
+        engines=tuple(engine.lower() for engine in texts(engines)),
         decisions=read_decisions(answers),
         teams=read_teams(Path(teams)) if teams else (),
         rebucket=rebucket,
@@ -56,7 +57,7 @@ def plan(
         target.lower(),
         policy.lower(),
         options,
-        scripts=[Path(path) for path in scripts],
+        scripts=jobs,
         refuse_faults=True,
         progress=progress,
     )

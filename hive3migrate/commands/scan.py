@@ -12,6 +12,7 @@ from pathlib import Path
 from hive3migrate.catalog import read_catalog
 from hive3migrate.catalog.model import Catalog
 from hive3migrate.catalog.redact import redact_text
+from hive3migrate.commands.arguments import Paths, Texts, paths, texts
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.inputs import head
@@ -32,12 +33,12 @@ from hive3migrate.storage.sources import Sources
 
 def scan(
     metastore: str | Path | None = None,
-    files: str | Path | Sequence[str | Path] = (),
+    files: Paths = (),
     *,
     out: str | Path = "inventory.zip",
-    audit_logs: Sequence[str | Path] = (),
-    databases: Sequence[str] = (),
-    aliases: Sequence[str] = (),
+    audit_logs: Paths = (),
+    databases: Texts = (),
+    aliases: Texts = (),
     access: Access | None = None,
     progress: Progress = silent,
 ) -> ScanSummary:
@@ -48,15 +49,15 @@ def scan(
     """
     out, access = Path(out), access or Access()
     given = None if metastore is None else str(metastore)
-    named = list(dict.fromkeys(map(str, [files] if isinstance(files, str | Path) else files)))
-    aliases = [checked_alias(alias) for alias in aliases]
-    _check_out(out, [given or "", *named, *map(str, audit_logs)])
-    for log in audit_logs:
-        head(Path(log))
+    named, logs, databases = list(dict.fromkeys(texts(files))), paths(audit_logs), texts(databases)
+    aliases = [checked_alias(alias) for alias in texts(aliases)]
+    _check_out(out, [given or "", *named, *texts(logs)])
+    for log in logs:
+        head(log)
     notes: list[str] = []
     site = _site(required=given is None, notes=notes)
     candidates = defaults.metastores(site, access) if given is None else [(given, access)]
-    whose = [VERSION, access.user, list(databases), [redact_text(url) for url, _ in candidates if is_url(url)]]
+    whose = [VERSION, access.user, databases, [redact_text(url) for url, _ in candidates if is_url(url)]]
     where = [access.hdfs_user, aliases, [redact_text(url) for url in named if is_url(url)]]
 
     with ExitStack() as connections, checkpoint(out, {"metastore": whose, "files": [whose, where]}) as saved:
@@ -86,10 +87,10 @@ def scan(
         except OtherCluster:
             shutil.rmtree(saved.folder / "files", ignore_errors=True)  # or the next run would not look again
             raise
-        if audit_logs:
+        if logs:
             from hive3migrate.workload.audit import read_usage
 
-            inventory = read_usage(audit_logs, inventory, progress)
+            inventory = read_usage(logs, inventory, progress)
         write_inventory(inventory, out)
     if saved.resumed:
         notes.append(f"Went on from the scan that began at {time.strftime('%F %R', time.localtime(saved.started))}.")

@@ -1,10 +1,11 @@
 """verify: the gate before the upgrade, and the proof after it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from hive3migrate.commands.arguments import Texts, texts
 from hive3migrate.common.access import Access
 from hive3migrate.common.errors import UserError
 from hive3migrate.common.progress import Progress, silent
@@ -26,15 +27,15 @@ from hive3migrate.render.outputs import Outputs
 
 
 def verify(
-    plan: Path,
-    inventory: Path,
+    plan: Path | str,
+    inventory: Path | str,
     phase: GatePhase | None = None,
     *,
-    baseline: Path | None = None,
+    baseline: Path | str | None = None,
     rows_from: str | None = None,
     rows_only: bool = False,
-    tables: Sequence[str] = (),
-    skip_tables: Sequence[str] = (),
+    tables: Texts = (),
+    skip_tables: Texts = (),
     retake: bool = False,
     access: Access | None = None,
     notify: Callable[[str], None] = lambda notice: None,
@@ -48,8 +49,8 @@ def verify(
     """
     if not rows_from and (rows_only or tables or skip_tables or retake):
         raise UserError("Row checksums need HiveServer2. Add --rows --metastore jdbc:hive2://HOST:10000.")
-    saved, scan, outputs = read_plan(plan), read_inventory(inventory), Outputs.of_plan(plan)
-    earlier = read_inventory(baseline) if baseline else None
+    saved, scan, outputs = read_plan(Path(plan)), read_inventory(Path(inventory)), Outputs.of_plan(Path(plan))
+    earlier = read_inventory(Path(baseline)) if baseline else None
     if earlier and earlier.manifest.scanned_at > scan.manifest.scanned_at:
         raise UserError(f"The baseline {baseline} is a later scan than {inventory}. Give them the other way round.")
     phase = _phase(saved, scan, phase)
@@ -58,7 +59,8 @@ def verify(
     rows: list[Check] = []
     same_rows: set[str] = set()
     if rows_from:
-        readable = {t.name for t in chosen([table for table, _ in pairs], tables, skip_tables) if t.today != "view"}
+        asked = chosen([table for table, _ in pairs], texts(tables), texts(skip_tables))
+        readable = {table.name for table in asked if table.today != "view"}
         side: Side = "before" if phase == "before-upgrade" else "after"
         wanted = [pair for pair in pairs if pair[0].name in readable]
         check, same_rows = _rows(saved, outputs, side, wanted, rows_from, retake, access or Access(), notify, progress)

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import pyarrow.compute as pc
 
+from hive3migrate.common.amounts import count, some
 from hive3migrate.cutover import course
 from hive3migrate.cutover.checklist import Check, Item, check
 from hive3migrate.cutover.course import Pairs
 from hive3migrate.cutover.drift import compare
 from hive3migrate.inventory.model import Inventory
 from hive3migrate.plan.model import Plan, TablePlan
-from hive3migrate.render.amounts import count
-from hive3migrate.rules.facts import some
 from hive3migrate.rules.places import places_of, rows, text
 
 _PLAN_AGAIN = "Put it back as it was, or plan again under another --out and have that approved."

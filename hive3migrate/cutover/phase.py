@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from hive3migrate.common.access import Access
+from hive3migrate.common.amounts import count
 from hive3migrate.common.progress import Progress
 from hive3migrate.cutover import live, undo
 from hive3migrate.cutover.compactions import wait_for_compactions
@@ -14,7 +15,6 @@ from hive3migrate.cutover.results import ApplyPhase, Preview, TableResult
 from hive3migrate.cutover.runner import Run, pending, run_table
 from hive3migrate.plan.model import Step, TablePlan
 from hive3migrate.remote.hiveserver import Session, connect
-from hive3migrate.render.amounts import count
 from hive3migrate.render.runbook import work
 
 Job = tuple[TablePlan, list[int]]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from hive3migrate.common.amounts import some
 from hive3migrate.inventory.model import Inventory
 from hive3migrate.plan.context import Context
 from hive3migrate.plan.decisions import Decisions
@@ -13,7 +14,6 @@ from hive3migrate.plan.findings import accepting
 from hive3migrate.plan.model import Finding, TablePlan
 from hive3migrate.rules.catalogue import entries
 from hive3migrate.rules.conditions import holds, reasons
-from hive3migrate.rules.facts import some
 from hive3migrate.rules.places import rows
 from hive3migrate.rules.subject import Subject
 from hive3migrate.workload.model import CheckResult

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hive3migrate.common import hiveql
+from hive3migrate.common.amounts import some
 from hive3migrate.plan.context import Context
 from hive3migrate.plan.model import Finding, Status
 from hive3migrate.plan.rulings import Case, Ruling
@@ -14,7 +15,6 @@ from hive3migrate.plan.sql_steps import drop_index, quoted
 from hive3migrate.rules.catalogue import Entry, all_rules, entries, fact_meanings
 from hive3migrate.rules.classify import protects
 from hive3migrate.rules.conditions import Facts, holds, reasons
-from hive3migrate.rules.facts import some
 from hive3migrate.rules.model import Severity
 
 SEVERITIES = ("blocker", "warning", "note")

@@ -4,6 +4,7 @@ import fnmatch
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from hive3migrate.common.amounts import some
 from hive3migrate.common.errors import UserError
 from hive3migrate.plan.context import Context
 from hive3migrate.plan.decisions import Decisions
@@ -14,7 +15,7 @@ from hive3migrate.plan.moves import predicted_move
 from hive3migrate.plan.patterns import TableNames, is_pattern
 from hive3migrate.plan.rulings import Case, Judge
 from hive3migrate.plan.sql_steps import can_drop, compactions, conversions, index_drops
-from hive3migrate.rules.facts import files_seen, some, table_format
+from hive3migrate.rules.facts import files_seen, table_format
 from hive3migrate.rules.subject import CLASS_PROPERTIES, Index, Subject
 
 _LOCATIONS_KEPT = 1_000

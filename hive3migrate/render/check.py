@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
+from hive3migrate.common.amounts import count
 from hive3migrate.common.version import VERSION
-from hive3migrate.render.amounts import count
 from hive3migrate.workload.model import CheckReport, JobFinding, Unread
 from hive3migrate.workload.quoting import printable
 from hive3migrate.workload.rules import job_rules

@@ -6,7 +6,7 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from hive3migrate.render.amounts import count, number, size
+from hive3migrate.common.amounts import count, number, size
 from hive3migrate.render.prose import split_code
 
 _ROOT = files("hive3migrate.reports")

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from hive3migrate.common.amounts import count, size
 from hive3migrate.plan.model import Phase, Plan, Step
-from hive3migrate.render.amounts import count, size
 from hive3migrate.render.outputs import Outputs
 
 VARIABLES = {

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from hive3migrate.common.amounts import count, some
 from hive3migrate.plan.model import Phase, Plan
-from hive3migrate.render.amounts import count
 from hive3migrate.render.runbook import work
-from hive3migrate.rules.facts import some
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ A fact gives None where it is unknown. Where it holds, it may give its evidence 
 from collections.abc import Callable, Sequence
 
 from hive3migrate.common import hiveql
+from hive3migrate.common.amounts import some
 from hive3migrate.rules import data, formats
 from hive3migrate.rules.subject import Subject, is_transactional
 
@@ -19,11 +20,6 @@ _MANY_FILES, _FILES_PER_DIRECTORY = 100, 10
 def flag(function: Callable[[Subject], Answer]) -> Callable[[Subject], Answer]:
     FLAGS[function.__name__.lstrip("_")] = function
     return function
-
-
-def some(items: Sequence[str], limit: int = 3) -> str:
-    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + more
 
 
 def table_format(table: Subject) -> str | None:

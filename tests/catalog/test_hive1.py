@@ -82,7 +82,8 @@ def test_the_early_script_runs_twice(hive1, tmp_path):
     early = {name: kind for name, kind in OUTCOMES.items() if kind.startswith("external") and name != "old.non_native"}
     assert {name: kind for name, kind in kinds.items() if kind.startswith("external")} == early
     assert "index" not in kinds.values()
-    outcomes(tmp_path, "--metastore", HIVESERVER_URL)
-    assert "COMPACT 'major'" not in (tmp_path / "ddl.before-upgrade.sql").read_text()
+    (again := tmp_path / "again").mkdir()
+    outcomes(again, "--metastore", HIVESERVER_URL)
+    assert "COMPACT 'major'" not in (again / "ddl.before-upgrade.sql").read_text()
     assert sorted(hive1.query("SELECT * FROM old.orc_etl")) == [(1, "a"), (2, "b"), (3, "c")]
     assert sorted(hive1.query("SELECT * FROM old.updated")) == [(1, "a", "it's 1/2"), (3, "c", "it's 1/2")]

@@ -1,4 +1,6 @@
-"""Counts and sizes as people read them."""
+"""Counts, sizes and short lists as people read them."""
+
+from collections.abc import Sequence
 
 
 def number(amount: int) -> str:
@@ -17,3 +19,8 @@ def size(amount: int) -> str:
     power = min((amount.bit_length() - 1) // 10, 5)
     tenths = (amount * 20 // 1024**power + 1) // 2
     return f"{tenths // 10}.{tenths % 10} {'KMGTP'[power - 1]}iB"
+
+
+def some(items: Sequence[str], limit: int = 3) -> str:
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more
