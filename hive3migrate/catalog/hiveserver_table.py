@@ -36,7 +36,8 @@ def describe_table(ask: Ask, database: str, name: str, *, version: str = "") -> 
     try:
         lines = [row[0] or "" for row in ask(f"SHOW CREATE TABLE {table}")]
         if description := show_create.read_statement(database, name, lines, prints_skew=release(version) >= (2, 3)):
-            return replace(description, type=_listed_type(ask, database, name) or description.type)
+            materialized = release(version) >= (3,) and _is_materialized_view(ask, database, name)
+            return replace(description, type="MATERIALIZED_VIEW") if materialized else description
     except (HiveError, TimedOut) as error:
         errors.append(reason(error))
     return undescribed(database, name, " Then: ".join(dict.fromkeys(errors)))
@@ -66,9 +67,6 @@ def _is_listed(ask: Ask, database: str, name: str) -> bool:
     return any(row[0] == name.lower() for row in rows)
 
 
-def _listed_type(ask: Ask, database: str, name: str) -> str | None:
-    """SHOW CREATE TABLE prints a materialized view as a table. Only Hive 4 needs, and has, a way to tell."""
-    with suppress(HiveError):
-        rows = ask(f"SHOW EXTENDED TABLES IN {hiveql.identifier(database)} LIKE {hiveql.string(name)}")
-        return next((row[1].strip() for row in rows if row[0].strip() == name), None)
-    return None
+def _is_materialized_view(ask: Ask, database: str, name: str) -> bool:
+    """Hive 4 fails to describe one that Hive 2 made, and SHOW CREATE TABLE prints it as a table."""
+    return any(row[0].strip() == name for row in ask(f"SHOW MATERIALIZED VIEWS IN {hiveql.identifier(database)}"))

@@ -49,18 +49,15 @@ class Reader:
     def rows(self, sql: str, *, database: str | None = None, settings: Mapping[str, str] | None = None) -> list[Row]:
         """`database`, quoted, is made current first.
 
-        A HiveError or TimedOut is the statement's own fault: it failed while the server could answer others.
+        A HiveError or TimedOut is the statement's own fault: it failed twice while the server could answer others.
         Any other UserError means that the server cannot be used.
         """
-        fault: HiveError | TimedOut
+        # Once is no proof: with its metastore away for a moment, Hive says that the database does not exist.
         for _ in range(2):
             outcome = self._despite_outages(lambda: self._attempt(sql, database, settings))
             if isinstance(outcome, list):
                 return outcome
-            fault = outcome
-            if isinstance(fault, HiveError) and not _OUTAGE.search(fault.message):
-                break
-        raise fault
+        raise outcome
 
     def _despite_outages(self, attempt: Callable[[], _Outcome]) -> _Outcome:
         failures = 0

@@ -95,8 +95,10 @@ def test_a_scan_outlasts_its_server_and_its_metastore(estate_on_hive2, tmp_path)
             restart("metastore")
 
     patient = Access(user="hive", retries=12, connections=2)
-    assert read_catalog(HIVESERVER_URL, access=patient, progress=disturb, checkpoint=tmp_path, **options) == undisturbed
+    found = read_catalog(HIVESERVER_URL, access=patient, progress=disturb, checkpoint=tmp_path, **options)
     restarts[1].join()
+    assert differences(found, undisturbed) == ({}, {})
+    assert found == undisturbed
 
 
 def test_every_hive_gives_the_facts_of_its_database(estate_on_hive2, monkeypatch):

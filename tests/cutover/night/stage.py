@@ -14,7 +14,7 @@ from tests.support import run
 ROWS = "SELECT * FROM default.source"
 ACID = "CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC TBLPROPERTIES ('transactional'='true')"
 # The lab runs MapReduce inside HiveServer2, where two jobs at once now and then fail each other.
-ONE_JOB_AT_A_TIME = {"hive.server2.async.exec.threads": 1}
+ONE_JOB_AT_A_TIME = {"hive.server2.async.exec.threads": 2}  # the watcher of idle sessions keeps one
 _SUPERUSER = Access(hdfs_user="hdfs")
 
 
