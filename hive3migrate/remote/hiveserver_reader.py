@@ -57,7 +57,8 @@ class Reader:
             outcome = self._despite_outages(lambda: self._attempt(sql, database, settings))
             if isinstance(outcome, list):
                 return outcome
-        raise outcome
+            fault = outcome
+        raise fault
 
     def _despite_outages(self, attempt: Callable[[], _Outcome]) -> _Outcome:
         failures = 0

@@ -165,10 +165,11 @@ REFUSED = HiveError("java.net.ConnectException: Connection refused")
     [
         pytest.param([REFUSED] * 9, [], HiveError, id="the table's own HBase is down"),
         pytest.param([TimedOut("slow")] * 9, [], TimedOut, id="the table is too large"),
-        pytest.param([HiveError("denied")], [HiveError("denied")], HiveError, id="the probe is denied too"),
+        pytest.param([HiveError("denied")] * 9, [HiveError("denied")] * 9, HiveError, id="the probe is denied too"),
         pytest.param([REFUSED] * 9, [REFUSED] * 9, ConnectionLost, id="the metastore stays down"),
         pytest.param([HiveError("Table not found")] * 2, [REFUSED] * 2, None, id="an outage in other words"),
         pytest.param([REFUSED], [], None, id="a blip"),
+        pytest.param([HiveError("Database does not exist")], [], None, id="a blip in other words"),
     ],
 )
 def test_an_outage_is_told_from_a_statements_own_fault(monkeypatch, statement, probe, outcome):
