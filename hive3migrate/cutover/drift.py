@@ -51,7 +51,12 @@ def plan_again(plan: Plan, inventory: Inventory) -> Plan:
     if scanned and not any(wanted and set(wanted) <= set(scanned) for wanted in (planned, plan.options.databases)):
         how = "with " + " ".join(f"--database {pattern}" for pattern in planned) if planned else "without --database"
         raise UserError(f"The inventory covers only {', '.join(scanned)}, which is less than the plan. Scan {how}.")
-    now = build_plan(inventory, plan.target, plan.policy, plan.options)
+    mended = frozenset(
+        table.name
+        for table in plan.tables
+        if table.outcome == "external_purge" and any(step.kind == "mkdir" for step in table.steps)
+    )
+    now = build_plan(inventory, plan.target, plan.policy, plan.options, kept_from_acid=mended)
     if plan.basis.filesystems and now.basis.filesystems and now.basis.filesystems[0] not in plan.basis.filesystems:
         raise UserError(
             f"The inventory is of another cluster: its tables lie on {now.basis.filesystems[0]}, and the plan's on "

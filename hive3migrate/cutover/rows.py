@@ -26,6 +26,7 @@ _SETTINGS = (
     "hive.compute.query.using.stats=false",
     "hive.optimize.metadataonly=false",
     "hive.mapred.mode=nonstrict",
+    "hive.mapred.supports.subdirectories=true",  # without it, Hive 1.2 refuses every statement after the next
     "mapreduce.input.fileinputformat.input.dir.recursive=true",  # as on Tez, so that both sides read the same files
 )
 

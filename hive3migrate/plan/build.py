@@ -37,11 +37,12 @@ def build_plan(
     *,
     scripts: Sequence[Path] = (),
     refuse_faults: bool = False,
+    kept_from_acid: frozenset[str] = frozenset(),
     progress: Progress = silent,
 ) -> Plan:
     """A decision that cannot be followed blocks its table, or with `refuse_faults` is an error."""
     setting = Setting(load_policy(policy), unreadable_classes(options.engines))
-    context = Context(load_target(target), setting, options, inventory.manifest.hive_version)
+    context = Context(load_target(target), setting, options, inventory.manifest.hive_version, kept_from_acid)
     rules = all_rules() | {rule.id: rule for rule in job_rules()}
     places = places_of(inventory)
     subjects = subjects_of(inventory, places, options.hive_user)

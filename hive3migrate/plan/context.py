@@ -16,6 +16,8 @@ class Context:
     setting: Setting
     options: Options
     hive_version: str | None
+    kept_from_acid: frozenset[str] = frozenset()
+    """Tables that an approved plan makes external for a cause that its own steps may have removed by now."""
 
     @cached_property
     def source(self) -> tuple[int, ...]:

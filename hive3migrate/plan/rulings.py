@@ -71,6 +71,8 @@ class Judge:
         ruling, evidence = self._by_results(results, class_of(subject.kind, subject.properties))
         if not in_scope:
             return Case(subject, self.overridden(ruling, "out_of_scope", "out-of-scope"), evidence, ())
+        if subject.name in self._context.kept_from_acid and ruling.converts and ruling.outcome in ACID:
+            ruling = self.overridden(ruling, "external_purge", "missing-directory")
         applied = [answer for answer in answers if answer.verb in ("accept", "vouch")]
         if chosen := self._chosen(ruling, answers):
             ruling, applied = self._decided(subject, ruling, chosen), [*chosen, *applied]

@@ -55,6 +55,26 @@ def test_steps_that_are_done_are_no_drift(tmp_path):
     assert (found.fits, found.carried_out) == (True, 2)
 
 
+@pytest.mark.parametrize("target", ["apache3.1", "hdp3.1"])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (Table(state="missing"), Table(files=[])),
+        (Table(state="missing", format="text"), Table(files=[], format="text")),
+        (Table(partitions={"p=1": {"state": "missing"}}), Table(partitions={"p=1": {"files": []}})),
+    ],
+)
+def test_a_directory_that_the_plan_made_does_not_send_its_table_to_acid(tmp_path, target, before, after):
+    found = drift(tmp_path, [before], [after], target=target)
+    assert (found.changes, found.carried_out) == ((), 1)
+
+
+def test_a_table_whose_directory_was_made_can_still_drift(tmp_path):
+    sharer = Table(name="db.other", type="external", location=Table().path)
+    changes = drift(tmp_path, [Table(state="missing")], [Table(files=[]), sharer]).changes
+    assert "would now be external (" in changes[1].effects[0]
+
+
 def test_it_plans_with_the_plans_own_policy_and_decisions(tmp_path):
     assert drift(tmp_path, [Table()], [Table(owner="etl")], policy="external").fits
     assert drift(tmp_path, [Table()], [Table(owner="etl")], decisions=[("db.t", "external")]).fits

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.hive import upgrade
+from tests.support import run
 
 pytestmark = pytest.mark.server
 HERE = Path(__file__).parent
@@ -26,6 +27,9 @@ def start_on_hive2(lab, *, more_traps=False):
 def run_early_scripts(lab, folder):
     upgrade.run_twice(lab, folder / "ddl.before-upgrade.sql")
     upgrade.run_twice(lab, folder / "ddl.hdfs.sh")
+    upgrade.scan(lab, folder / "gate")
+    done = run("diff", "ddl.plan.json", "gate/inventory.zip", cwd=folder)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def finish_and_judge(lab, folder, plan, before, flags, ways=upgrade.READS):

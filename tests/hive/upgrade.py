@@ -18,11 +18,16 @@ def rows_on_hive2():
     return json.loads((ESTATE / "rows-on-hive2.json").read_text())
 
 
-def scan_and_plan(lab, folder, *flags):
+def scan(lab, folder):
     folder.mkdir(exist_ok=True)
-    for command in (("scan", "--metastore", lab.DATABASE_URL, "--files", lab.WEBHDFS_URL), ("plan", *flags)):
-        done = run(*command, cwd=folder, env={"HADOOP_USER_NAME": "hdfs"})
-        assert done.returncode == 0, done.stderr
+    done = run("scan", "--metastore", lab.DATABASE_URL, "--files", lab.WEBHDFS_URL, "--hdfs-user", "hdfs", cwd=folder)
+    assert done.returncode == 0, done.stderr
+
+
+def scan_and_plan(lab, folder, *flags):
+    scan(lab, folder)
+    done = run("plan", *flags, cwd=folder)
+    assert done.returncode == 0, done.stderr
     return json.loads((folder / "ddl.plan.json").read_text())
 
 
