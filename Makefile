@@ -6,9 +6,11 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/hive3migrate demo
 
-# Everything, on real servers.
-test: lint lab
-	$(BIN)/pytest --durations=10
+# Everything. What needs no server runs while the lab is fetched.
+test: .venv/installed-dev
+	tests/lab/debian-packages.sh
+	$(MAKE) --jobs=2 --output-sync quick lab
+	$(BIN)/pytest -m server --durations=10
 
 # Needs no server and no browser.
 quick: lint
@@ -20,9 +22,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# gssapi comes as source, and takes minutes to compile with optimization.
 lab: .venv/installed-dev
 	tests/lab/debian-packages.sh
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[kerberos]'
+	CFLAGS=-O0 $(BIN)/pip install --quiet --disable-pip-version-check 'hive3migrate[kerberos]'
 	$(BIN)/python -m tests.lab setup
 
 docs: .venv/installed-dev

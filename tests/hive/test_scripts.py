@@ -120,5 +120,5 @@ def test_decisions_in_the_vendors_order(lab, tmp_path):
     done = lab.migration_tool("-m", "automatic", "--modifyManagedTables", "--oldWarehouseRoot", "/apps/hive/warehouse")
     assert done.returncode == 0, done.stderr[-2000:]
     assert lab.kinds()["matrix.orc_partitioned"] == "crud"
-    finish_and_judge(lab, tmp_path, plan, before, flags)
+    finish_and_judge(lab, tmp_path, plan, before, flags, ways=("fetch", "tez"))
     assert write_and_read(lab) == WRITTEN
