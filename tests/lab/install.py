@@ -118,6 +118,8 @@ def _pom(name):
         wanted.append(_dependency("com.lmax", "disruptor", "3.3.7"))
     if name == "hive2":  # Maven would mix two releases, with which HiveServer2 cannot register in ZooKeeper
         wanted.append(_dependency("org.apache.curator", "curator-framework", "2.13.0"))
+    if name == "hive4":  # the migration tool reads a control file with it, and hive-exec does not ask for it
+        wanted.append(_dependency("org.yaml", "snakeyaml", "2.2"))
     if stack.tez:
         for artifact in ("tez-dag", "tez-mapreduce"):
             wanted.append(_dependency("org.apache.tez", artifact, stack.tez, without_hadoop))
