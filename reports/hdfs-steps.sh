@@ -55,11 +55,10 @@ dfs_rename() {
     printf '%q exists already.\n' "$2" >&2
     return 1
   fi
-  # -mv takes its destination as a name only if, as a pattern, it matches nothing.
-  [[ $pattern == "$2" ]] || ! hdfs dfs -test -e "$2" || return 1
+  local destination=$pattern
   [[ ${1%/*} == "${2%/*}" ]] || dfs_mkdir "${2%/*}" '' || return 1
   exactly "$1"
-  hdfs dfs -mv "$pattern" "$2"
+  hdfs dfs -mv "$pattern" "$destination"
 }
 
 # Each new level goes to the given owner, or else to that of the directory above.

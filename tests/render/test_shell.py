@@ -81,9 +81,11 @@ def test_thousands_of_renames_take_one_jvm_and_overwrite_nothing(lab, hdfs, tmp_
 
 @pytest.mark.server
 def test_a_java_without_javascript_falls_back_on_hdfs_dfs(lab, hdfs, tmp_path):
-    for name in ("a*", "ab"):
+    odd = ["a*", "[1]{b,c}?"]
+    for name in (*odd, "ab"):
         hdfs.mkdirs(f"/data/few/t/{name}")
     hdfs.set_owner("/data/few", "etl")
-    Client(lab, tmp_path, [step(lab, "/data/few/t/a*", "/data/few/aside/a*")], javascript=False).run()
-    assert (list(names(hdfs, "/data/few/t")), list(names(hdfs, "/data/few/aside"))) == (["ab"], ["a*"])
-    assert names(hdfs, "/data/few")["aside"] == "etl"
+    steps = [step(lab, f"/data/few/t/{name}", f"/data/few/as[i]de/{name}") for name in odd]
+    Client(lab, tmp_path, steps, javascript=False).run()
+    assert (set(names(hdfs, "/data/few/t")), set(names(hdfs, "/data/few/as[i]de"))) == ({"ab"}, set(odd))
+    assert names(hdfs, "/data/few")["as[i]de"] == "etl"
