@@ -1,0 +1,71 @@
+"""Files that a release stored still open, whole. Never edit a folder of tests/data/stored: add one for a new format.
+
+format-1 is from the first scenario of tests/cutover/night, on Hive 2.3.9 and 3.1.3.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hive3migrate import api
+from hive3migrate.cutover.journal import Journal
+from hive3migrate.plan.store import read_plan
+from tests.lab.ports import dead_port
+
+OUTCOMES = {
+    "night.every_type": "crud",
+    "night.homeless": "external_purge",
+    "night.of_etl": "external_purge",
+    "night.shifting": "insert_only",
+    "night.spark": "crud",
+    "night.updated": "crud",
+}
+
+
+@pytest.fixture(params=sorted((Path(__file__).parent / "data/stored").iterdir()), ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def test_the_plan_keeps_every_step(stored):
+    written = json.loads((stored / "ddl.plan.json").read_text())["tables"]
+    tables = read_plan(stored / "ddl.plan.json").tables
+    assert {table.name: table.outcome for table in tables}.items() >= OUTCOMES.items()
+    assert [[(step.sql, [*step.undo], step.path) for step in table.steps] for table in tables] == [
+        [(step.get("sql"), step.get("undo", []), step.get("path")) for step in table["steps"]] for table in written
+    ]
+
+
+def test_the_inventory_and_the_decisions_give_the_same_plan(stored):
+    decisions = [stored / "decisions.csv", stored / "ddl.tables.csv"]
+    api.plan(stored / "inventory.zip", out=stored / "new.sql", target="apache3.1", decisions=decisions)
+    tables = read_plan(stored / "new.plan.json").tables
+    assert {table.name: table.outcome for table in tables}.items() >= OUTCOMES.items()
+    assert api.diff(stored / "ddl.plan.json", stored / "inventory.zip").fits
+
+
+def test_the_journal_has_every_step_as_done(stored):
+    plan = read_plan(stored / "ddl.plan.json")
+    with Journal(stored / "ddl.journal.jsonl", plan) as journal:
+        assert {journal.event(table, at) for table in plan.tables for at in range(len(table.steps))} == {"done"}
+
+
+def test_the_checksums_prove_the_rows_with_no_server(stored):
+    with dead_port() as port:
+        result = api.verify(
+            stored / "ddl.plan.json",
+            stored / "after.zip",
+            baseline=stored / "inventory.zip",
+            rows_from=f"jdbc:hive2://127.0.0.1:{port}",
+        )
+    assert result.clean
+    assert "Rows read as before (29 rows)" in [check.title for check in result.checks]
+
+
+def test_one_text_stands_for_a_list_of_one(stored):
+    with dead_port() as port:
+        arguments = {"rows_from": f"jdbc:hive2://127.0.0.1:{port}", "rows_only": True, "tables": "night.updated"}
+        (check,) = api.verify(str(stored / "ddl.plan.json"), str(stored / "after.zip"), **arguments).checks
+    assert (check.title, check.looked_at) == ("Rows read as before (5 rows)", 1)
