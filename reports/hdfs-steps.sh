@@ -72,7 +72,8 @@ dfs_mkdir() {
     top=${top%/*}
   done
   [[ -n $above ]] || return 1
-  hdfs dfs -mkdir -p "$1" || return 1
+  exactly "$1"
+  hdfs dfs -mkdir -p "$pattern" || return 1
   exactly "$top"
   hdfs dfs -chown -R "${owner:-$above}" "$pattern"
 }
