@@ -106,7 +106,7 @@ def test_every_hive_gives_the_facts_of_its_database(estate_on_hive2, monkeypatch
     build_oddities(lab)
     lab.mysql(
         "INSERT INTO TXNS (TXN_ID, TXN_STATE, TXN_STARTED, TXN_LAST_HEARTBEAT, TXN_USER, TXN_HOST) "
-        "VALUES (900, 'o', 4e12, 4e12, 'flume', 'edge'); UPDATE NEXT_TXN_ID SET NTXN_NEXT = 901"
+        "VALUES (900, 'o', 1, 4e12, 'flume', 'edge'); UPDATE NEXT_TXN_ID SET NTXN_NEXT = 901"
     )
     for server in ("hive2", "hive3", "hive4"):
         if server != "hive2":
@@ -149,8 +149,9 @@ def assert_same_facts(server, found, truth):
     assert found.databases == truth.databases, server
     assert found.functions.to_pylist() == truth.functions.to_pylist() != [], server
     assert found.compactions.drop(["id"]).to_pylist() == truth.compactions.drop(["id"]).to_pylist() != [], server
-    assert found.transactions.drop(["tables"]).to_pylist() == truth.transactions.drop(["tables"]).to_pylist(), server
-    assert "flume" in found.transactions["user"].to_pylist()
+    shown, stored = (catalog.transactions.drop(["tables"]).to_pylist() for catalog in (found, truth))
+    assert {"id": 900, "state": "open", "user": "flume", "host": "edge"} in shown, server
+    assert shown == stored or server == "hive4"  # whose own housekeeping begins and clears transactions meanwhile
     if server == "hive2":
         assert found.indexes.to_pylist() == truth.indexes.to_pylist() != []
         assert (found.coverage, found.gaps) == (truth.coverage, ())
