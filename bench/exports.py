@@ -35,8 +35,8 @@ def _contents(tables: Sequence[Table], filesystem: str) -> dict[str, _Rows]:
     return {
         "VERSION": ("VER_ID SCHEMA_VERSION", [(1, "2.3.0")]),
         "DBS": (
-            "DB_ID NAME DB_LOCATION_URI OWNER_NAME",
-            ((n, f"db{n}", f"{filesystem}{ROOT}/db{n}.db", "hive") for n in databases),
+            "DB_ID NAME DB_LOCATION_URI OWNER_NAME OWNER_TYPE",
+            ((n, f"db{n}", f"{filesystem}{ROOT}/db{n}.db", "hive", "USER") for n in databases),
         ),
         "CDS": ("CD_ID", ((t.id,) for t in tables)),
         "TBLS": (

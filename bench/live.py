@@ -11,6 +11,8 @@ from bench import exports, warehouse
 from bench.measure import scan_and_plan, show, since
 from tests.lab.cluster import exclusive_lab
 
+_CONVERTING = r"Converting `?(db\d+)`?\.`?(t\d+)"
+
 
 def live(folder: Path) -> None:
     tables = warehouse.usual(1_000, sizes=(50,), files=1)
@@ -30,10 +32,11 @@ def live(folder: Path) -> None:
         start = time.perf_counter()
         done = lab.migration_tool("-m", "automatic", "--modifyManagedTables", "--dryRun", "--tablePoolSize", "2")
         theirs = since(start)
-    if done.returncode or len(set(re.findall(r"\bdb\d+\.t\d+\b", done.stdout + done.stderr))) < len(tables) // 2:
-        sys.exit(f"Hive's tool did not get through the tables: {done.stderr[-2000:]}")
     for route, (goal, cost) in ours.items():
         show(f"1,000 tables, {route}", cost, "Hive 4.0.1's tool", theirs, goal)
+    converted = {f"{database}.{table}" for database, table in re.findall(_CONVERTING, done.stderr)}
+    if done.returncode or converted != {table.name for table in tables if not table.external}:
+        sys.exit(f"The ratios are void: Hive's tool did not get through the tables. {done.stderr[-2000:]}")
 
 
 def _load(lab: Any, tables: Sequence[warehouse.Table], folder: Path) -> None:
