@@ -3,6 +3,7 @@
 The parts are start_up, live, large, lopsided and jobs; all by default. The inputs take 4 GB in the temporary folder.
 """
 
+import compileall
 import sys
 import tempfile
 from pathlib import Path
@@ -14,6 +15,7 @@ PARTS = {part.__name__: part for part in (offline.start_up, live, offline.large,
 
 if not set(sys.argv[1:]) <= set(PARTS):
     sys.exit(__doc__)
+compileall.compile_dir(Path(__file__).parents[1] / "hive3migrate", quiet=1)  # as pip does when it installs
 for name in sys.argv[1:] or PARTS:
     with tempfile.TemporaryDirectory(prefix="hive3migrate-bench-") as folder:
         PARTS[name](Path(folder))

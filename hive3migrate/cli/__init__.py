@@ -46,3 +46,5 @@ def main() -> None:
     except UserError as error:
         say(f"Error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python would search them all once more as it exits

@@ -26,7 +26,12 @@ def _read(name: str) -> str:
 def environment() -> Environment:
     """A page extends `page.html.j2`. `asset(NAME)` is a style sheet or script of reports/, to put inline."""
     pages = Environment(
-        loader=FunctionLoader(_read), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FunctionLoader(_read),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # each template runs once, so compiling it is most of its cost
     )
     pages.filters.update(number=number, size=size, counted=count, prose=prose)
     pages.globals["asset"] = lambda name: Markup(_read(name))
