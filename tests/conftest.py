@@ -1,6 +1,16 @@
+import pytest
 from hypothesis import settings
+
+from tests.lab.ports import dead_port
 
 pytest_plugins = ["tests.lab.fixtures"]
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def no_hive():
+    """The URL of a HiveServer2 that is down."""
+    with dead_port() as port:
+        yield f"jdbc:hive2://127.0.0.1:{port}"

@@ -12,7 +12,6 @@ import pytest
 from hive3migrate import api
 from hive3migrate.cutover.journal import Journal
 from hive3migrate.plan.store import read_plan
-from tests.lab.ports import dead_port
 
 OUTCOMES = {
     "night.every_type": "crud",
@@ -52,20 +51,14 @@ def test_the_journal_has_every_step_as_done(stored):
         assert {journal.event(table, at) for table in plan.tables for at in range(len(table.steps))} == {"done"}
 
 
-def test_the_checksums_prove_the_rows_with_no_server(stored):
-    with dead_port() as port:
-        result = api.verify(
-            stored / "ddl.plan.json",
-            stored / "after.zip",
-            baseline=stored / "inventory.zip",
-            rows_from=f"jdbc:hive2://127.0.0.1:{port}",
-        )
+def test_the_checksums_prove_the_rows_with_no_server(stored, no_hive):
+    baseline = stored / "inventory.zip"
+    result = api.verify(stored / "ddl.plan.json", stored / "after.zip", baseline=baseline, rows_from=no_hive)
     assert result.clean
     assert "Rows read as before (29 rows)" in [check.title for check in result.checks]
 
 
-def test_one_text_stands_for_a_list_of_one(stored):
-    with dead_port() as port:
-        arguments = {"rows_from": f"jdbc:hive2://127.0.0.1:{port}", "rows_only": True, "tables": "night.updated"}
-        (check,) = api.verify(str(stored / "ddl.plan.json"), str(stored / "after.zip"), **arguments).checks
+def test_one_text_stands_for_a_list_of_one(stored, no_hive):
+    plan, scan = str(stored / "ddl.plan.json"), str(stored / "after.zip")
+    (check,) = api.verify(plan, scan, rows_from=no_hive, rows_only=True, tables="night.updated").checks
     assert (check.title, check.looked_at) == ("Rows read as before (5 rows)", 1)
