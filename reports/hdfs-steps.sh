@@ -55,8 +55,9 @@ dfs_rename() {
     printf '%q exists already.\n' "$2" >&2
     return 1
   fi
-  local destination=$pattern
   [[ ${1%/*} == "${2%/*}" ]] || dfs_mkdir "${2%/*}" '' || return 1
+  exactly "$2"
+  local destination=$pattern
   exactly "$1"
   hdfs dfs -mv "$pattern" "$destination"
 }
