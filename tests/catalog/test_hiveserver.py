@@ -151,7 +151,7 @@ def assert_same_facts(server, found, truth):
     assert found.compactions.drop(["id"]).to_pylist() == truth.compactions.drop(["id"]).to_pylist() != [], server
     shown, stored = (catalog.transactions.drop(["tables"]).to_pylist() for catalog in (found, truth))
     assert {"id": 900, "state": "open", "user": "flume", "host": "edge"} in shown, server
-    assert shown == stored or server == "hive4"  # whose own housekeeping begins and clears transactions meanwhile
+    assert shown == stored, server
     if server == "hive2":
         assert found.indexes.to_pylist() == truth.indexes.to_pylist() != []
         assert (found.coverage, found.gaps) == (truth.coverage, ())

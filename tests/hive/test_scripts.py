@@ -32,10 +32,10 @@ def run_early_scripts(lab, folder):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def finish_and_judge(lab, folder, plan, before, flags, ways=upgrade.READS):
+def finish_and_judge(lab, folder, plan, before, flags):
     upgrade.run_twice(lab, folder / "ddl.sql")
     assert upgrade.wrong_classes(lab, plan, before) == {}
-    for way in ways:
+    for way in upgrade.READS:
         assert upgrade.wrong_rows(lab, plan, before, way) == {}, way
     assert upgrade.steps_of(upgrade.scan_and_plan(lab, folder / "again", *flags)) == {}
 
@@ -120,5 +120,5 @@ def test_decisions_in_the_vendors_order(lab, tmp_path):
     done = lab.migration_tool("-m", "automatic", "--modifyManagedTables", "--oldWarehouseRoot", "/apps/hive/warehouse")
     assert done.returncode == 0, done.stderr[-2000:]
     assert lab.kinds()["matrix.orc_partitioned"] == "crud"
-    finish_and_judge(lab, tmp_path, plan, before, flags, ways=("fetch", "tez"))
+    finish_and_judge(lab, tmp_path, plan, before, flags)
     assert write_and_read(lab) == WRITTEN
