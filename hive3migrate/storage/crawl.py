@@ -3,10 +3,9 @@
 import json
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from queue import SimpleQueue
 
 import pyarrow as pa
 
@@ -23,6 +22,7 @@ ROW = [name for name in PATHS.names if name not in ("directory", "name")]
 _FORMAT = 1
 _SAVE_SECONDS = 2.0
 _SAVE_ROWS = 100_000
+_TURN_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,9 @@ class Findings:
     absent: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     """What is to be done next."""
+
+
+_Taken = tuple[Step, Findings]
 
 
 class Crawl:
@@ -75,38 +78,47 @@ class Crawl:
         return rows.replace_schema_metadata()
 
     def _walk(self, waiting: list[Step], number: int) -> Iterator[pa.Table]:
-        """Depth first, which keeps few steps waiting."""
-        finished: SimpleQueue[Future[Findings]] = SimpleQueue()
-        running: dict[Future[Findings], Step] = {}
-        found, saved_at, paths = Findings(), time.monotonic(), 0
-        done: list[Step] = []
+        finished: list[_Taken] = []
+        turns: set[Future[None]] = set()
+        saved_at, paths = time.monotonic(), 0
         pool = ThreadPoolExecutor(self._workers)
         try:
-            while waiting or running:
-                while waiting and len(running) < 4 * self._workers:
-                    future = pool.submit(self._take, waiting[-1])
-                    running[future] = waiting.pop()
-                    future.add_done_callback(finished.put)
-                future = finished.get()
-                result = future.result()
-                found.rows.extend(result.rows)
-                found.holes.extend(result.holes)
-                found.absent.extend(result.absent)
-                found.steps.extend(result.steps)
-                done.append(running.pop(future))
-                waiting += result.steps
-                due = len(found.rows) >= _SAVE_ROWS or time.monotonic() - saved_at >= _SAVE_SECONDS
-                if due or not (waiting or running):
-                    rows = self._save(number, found, done)
-                    found, done, saved_at, number = Findings(), [], time.monotonic(), number + 1
+            while waiting or turns:
+                while waiting and len(turns) < 2 * self._workers:
+                    turns.add(pool.submit(self._turn, waiting, finished))
+                ended, turns = wait(turns, _TURN_SECONDS, FIRST_COMPLETED)
+                for turn in ended:
+                    turn.result()
+                full = sum(len(found.rows) for _, found in finished) >= _SAVE_ROWS
+                if finished and (full or time.monotonic() - saved_at >= _SAVE_SECONDS or not (waiting or turns)):
+                    rows = self._save(number, _drained(finished))
+                    saved_at, number = time.monotonic(), number + 1
                     self._progress(self._label, paths := paths + len(rows), None)
                     yield rows
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            if done:
-                self._save(number, found, done)
+            if finished:
+                self._save(number, _drained(finished))
 
-    def _save(self, number: int, found: Findings, done: list[Step]) -> pa.Table:
+    def _turn(self, waiting: list[Step], finished: list[_Taken]) -> None:
+        """Takes steps for a moment, since a future for each is slow. Depth first, which keeps few of them waiting."""
+        until = time.monotonic() + _TURN_SECONDS
+        while time.monotonic() < until:
+            try:
+                step = waiting.pop()
+            except IndexError:
+                return
+            found = self._take(step)
+            finished.append((step, found))  # first, so that no step is saved before the one that led to it
+            waiting.extend(found.steps)
+
+    def _save(self, number: int, taken: list[_Taken]) -> pa.Table:
+        found, done = Findings(), [step for step, _ in taken]
+        for _, part in taken:
+            found.rows.extend(part.rows)
+            found.holes.extend(part.holes)
+            found.absent.extend(part.absent)
+            found.steps.extend(part.steps)
         values = zip(*found.rows, strict=True) if found.rows else [()] * len(ROW)
         columns = {name: pa.array(column, PATHS.field(name).type) for name, column in zip(ROW, values, strict=True)}
         rows = path_rows(**columns)
@@ -120,3 +132,10 @@ class Crawl:
         self.holes += found.holes
         self.absent += found.absent
         return rows
+
+
+def _drained(finished: list[_Taken]) -> list[_Taken]:
+    """What other threads append meanwhile stays in the list."""
+    taken = finished.copy()
+    del finished[: len(taken)]
+    return taken

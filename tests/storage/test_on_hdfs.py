@@ -106,7 +106,7 @@ def test_a_killed_scan_resumes(namenode, tmp_path):
     script = """
 import os, runpy
 from hive3migrate.storage import crawl
-crawl._SAVE_ROWS = 100
+crawl._SAVE_ROWS, crawl._TURN_SECONDS = 100, 0.001
 save = crawl.Crawl._save
 crawl.Crawl._save = lambda *args: (save(*args), os.kill(os.getpid(), 9))
 runpy.run_module("hive3migrate", run_name="__main__")
@@ -121,6 +121,7 @@ runpy.run_module("hive3migrate", run_name="__main__")
 
 def test_a_scan_fails_over_and_outlasts_the_loss_of_its_namenode(tmp_path, monkeypatch):
     monkeypatch.setattr(crawl, "_SAVE_ROWS", 60)
+    monkeypatch.setattr(crawl, "_TURN_SECONDS", 0.001)
     with failover_pair(tmp_path) as ((first, second), activate):
         activate(second)
         with pytest.raises(UserError, match=r"standby NameNode\. Name every NameNode"):
