@@ -284,8 +284,9 @@ function start() {
   $("print").onclick = () => print();
   addEventListener("beforeprint", () => state.section === "view" && showRows(0, MOST_PRINTED));
   addEventListener("afterprint", () => state.section === "view" && turnTo(state.page));
-  addEventListener("hashchange", follow);
-  // A link to the address that is already shown fires no event.
+  // Not `hashchange`: it waits behind keys that are typed next, and would take the focus from them.
+  addEventListener("popstate", follow);
+  // A link to the address that is already shown may fire no event.
   addEventListener("click", (event) => event.target.closest("a")?.getAttribute("href") === location.hash && follow());
   $("browser").hidden = $("print").hidden = false;
   filter();

@@ -95,7 +95,7 @@ def test_every_count_leads_to_as_many_tables(browser, go):
         page.evaluate("document.body.hidden = true")  # laying the page out for each link is slow
         pairs = page.evaluate("""() => [...document.querySelectorAll('a[href^="#tables?"]')].map((link) => {
             history.replaceState(null, "", link.getAttribute("href"));
-            dispatchEvent(new Event("hashchange"));
+            dispatchEvent(new Event("popstate"));
             return [link.textContent.trim(), document.getElementById("matches").textContent];
         })""")
     counts = [(said, found) for said, found in pairs if re.search(r"\b\d+\b", said) and not said.endswith("more")]
@@ -109,7 +109,7 @@ def assert_rows_open_to_what_explain_says(page, plan):
     stories = page.evaluate(
         """(names) => names.map((table) => {
             history.replaceState(null, "", `#tables?${new URLSearchParams({ table })}`);
-            dispatchEvent(new Event("hashchange"));
+            dispatchEvent(new Event("popstate"));
             return document.querySelector(".story").textContent;
         })""",
         [table.name for table in plan.tables],
@@ -155,6 +155,43 @@ def test_the_keyboard_alone_finds_and_opens_a_table(browser, no_go):
         expect(page.locator(".story")).to_contain_text("<script>alert(1)</script> =1+1")
         page.keyboard.press("Space")
         expect(page.locator(".story")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    ("link", "address"),
+    [
+        ("#tables", "#tables?q=orc"),
+        ("#tables?only=one-way", "#tables?only=one-way&q=orc"),
+        ("#view?team=Finance", "#view?team=Finance&q=orc"),
+    ],
+)
+def test_typing_right_after_a_link_keeps_the_focus_and_the_links_filter(browser, go, link, address):
+    with opened(browser, go) as page:
+        page.evaluate(
+            """(link) => new Promise((resolve) => {
+                addEventListener("hashchange", () => resolve());
+                document.querySelector(`a[href="${link}"]`).click();
+                document.getElementById("search").focus();
+                document.execCommand("insertText", false, "orc");
+            })""",
+            link,
+        )
+        expect(page.get_by_label("Search")).to_be_focused()
+        expect(page).to_have_url(re.compile(f"{re.escape(address)}$"))
+
+
+def test_back_returns_to_the_list_and_the_place_that_were_left(browser, go):
+    with opened(browser, go, "#tables?outcome=external") as page:
+        page.get_by_role("link", name=TEAM).click()
+        expect(page.locator("#matches")).to_have_text("10 of 80 tables")
+        page.go_back()
+        expect(page.locator("#chips")).to_have_text("External ✕")
+        expect(page.get_by_role("link", name=TEAM)).to_be_in_viewport()
+        page.go_forward()
+        expect(page.locator("h1")).to_have_text(f"Hive upgrade: team {TEAM}")
+        expect(page.locator("h1")).to_be_in_viewport()
+        page.get_by_role("link", name="Back to the whole report").click()
+        expect(page.locator("#affected-title")).to_be_in_viewport()
 
 
 def test_a_teams_view_can_be_linked_to_and_printed_alone(browser, go, tmp_path):
